@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/.installed
+	$(BIN)/parabench demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.installed-with-extras
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+benchmark: .venv/.installed-with-extras
+	$(BIN)/python benchmark/speed $(ONLY)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/.installed-with-extras: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[opensmile,dask,umap,dev]'
+	touch $@ .venv/.installed

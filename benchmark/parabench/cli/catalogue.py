@@ -1,0 +1,101 @@
+"""`parabench list`."""
+
+import json
+import types
+import typing
+from typing import Any
+
+import click
+
+from parabench.cli import options
+from parabench.errors import unknown_name
+from parabench.plugins import Entry, registry
+from parabench.provenance import option_words
+from parabench.terminal import console
+
+KINDS = ("task", "method", "extractor")
+
+
+@click.command("list")
+@click.argument("name", required=False)
+@options.json_option
+def list_command(name: str | None, as_json: bool) -> None:
+    """List the tasks, methods and extractors, or the options of NAME."""
+    catalogue = {
+        f"{kind}s": [describe(entry) for key, entry in sorted(registry().entries[kind].items()) if name in (None, key)]
+        for kind in KINDS
+    }
+    if name and not any(catalogue.values()):
+        raise unknown_name("name", name, [key for kind in KINDS for key in registry().entries[kind]])
+    if as_json:
+        click.echo(json.dumps({**catalogue, "problems": registry().problems}, indent=2, default=repr))
+    elif name:
+        for entries in catalogue.values():
+            for entry in entries:
+                print_options(entry)
+    else:
+        for kind, entries in catalogue.items():
+            rows = [(entry["name"], entry["description"], entry["package"]) for entry in entries]
+            _print_table([kind.capitalize(), "", "From"], rows)
+        console().print("`parabench list NAME` shows the options of each.", style="dim")
+
+
+def describe(entry: Entry) -> dict[str, Any]:
+    component = entry.provided
+    described = {"name": component.name, "description": component.description(), "package": entry.package}
+    if card := getattr(component, "card", None):
+        described |= card.model_dump(include={"metric", "classes", "protocol", "synthetic", "licence", "obtain"})
+    described["options"] = {
+        key: {
+            "type": _type_name(field.annotation),
+            "default": None if field.is_required() else field.default,
+            "help": field.description or "",
+        }
+        for key, field in component.model_fields.items()
+    }
+    return described
+
+
+def _type_name(annotation: Any) -> str:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Literal:
+        return " | ".join(map(str, arguments))
+    if origin in (typing.Union, types.UnionType):
+        return " | ".join(_type_name(each) for each in arguments if each is not types.NoneType)
+    if origin is tuple:
+        return f"comma list of {_type_name(arguments[0])}"
+    if origin is typing.Annotated:
+        return _type_name(arguments[0])
+    names = {str: "text", int: "integer", float: "number", bool: "true | false"}
+    return names.get(annotation) or getattr(annotation, "__name__", str(annotation)).lower()
+
+
+def print_options(entry: dict[str, Any]) -> None:
+    output = console()
+    output.print(entry["name"], style="bold")
+    output.print(entry["description"])
+    for key in ("metric", "classes", "protocol", "licence", "obtain"):
+        if value := entry.get(key):
+            output.print(f"{key.capitalize()}: {value if isinstance(value, str) else ', '.join(value)}")
+    rows = [
+        (key, f"{about['help']}\n{about['type']}; {_default(about['default'])}".strip())
+        for key, about in entry["options"].items()
+    ]
+    output.print()
+    if rows:
+        _print_table(["Option", ""], rows)
+
+
+def _default(value: Any) -> str:
+    return "no default" if value in (None, ()) else f"default {option_words({'': value})[0][1:]}"
+
+
+def _print_table(header: list[str], rows: list[tuple]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for place, title in enumerate(header):
+        table.add_column(title, style=("cyan", "", "dim")[place], no_wrap=place != 1, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table, "")

@@ -1,0 +1,71 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _settings(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> dict[str, str | None]:
+    settings: dict[str, str | None] = {}
+    for word in words:
+        key, equals, value = (piece.strip() for piece in word.partition("="))
+        if not (key and equals):
+            raise click.BadParameter(f"'{word}' is not of the form KEY=VALUE.")
+        settings[key.replace("-", "_")] = value
+    return settings
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+corpus_options = _together(
+    click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder."),
+    click.option("--target", metavar="COLUMN", help="The label column, where the task is your own table."),
+    click.option(
+        "--task-set",
+        "task_options",
+        multiple=True,
+        callback=_settings,
+        metavar="KEY=VALUE",
+        help="An option of the task; see `parabench list TASK`.",
+    ),
+)
+method_options = _together(
+    click.option(
+        "--set",
+        "options",
+        multiple=True,
+        callback=_settings,
+        metavar="KEY=VALUE",
+        help="An option of the method; see `parabench list METHOD`.",
+    ),
+    click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same predictions."),
+)
+runtime_options = _together(
+    click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
+    click.option(
+        "--precision",
+        type=click.Choice(["auto", "fp32", "bf16"]),
+        default="auto",
+        show_default=True,
+        help="auto takes bf16 where the hardware has it.",
+    ),
+)
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="results",
+    show_default=True,
+    help="Each run gets a folder under this one.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,0 +1,197 @@
+"""Features for a list of clips: from memory, from the cache, or else extracted."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from parabench.audio import Source
+from parabench.codeprint import codeprint
+from parabench.errors import ParabenchError
+from parabench.executors import Executor
+from parabench.extractor import Extractor
+from parabench.files import atomic_write, digest, file_name
+from parabench.locations import cache_root
+from parabench.runtime import Runtime
+from parabench.shelf import Shelf, write_shards
+from parabench.terminal import progress
+from parabench.threads import cpu_count, thread_map
+
+MEMORY_BYTES = 1 << 30
+"""Features beyond this are read from the cache again when they are next needed."""
+REMOTE_SHARDS = 32
+_LONG_CLIP_SECONDS = 60
+
+
+class FeatureStore:
+    """Each extractor runs once over all the sources, so that folds share its work."""
+
+    def __init__(self, sources: Sequence[Source], runtime: Runtime) -> None:
+        self.sources, self.runtime = sources, runtime
+        self.extraction_seconds = 0.0
+        self.used: dict[Path, set[str]] = {}
+        """The parts read so far, by shelf."""
+        self._root = cache_root() / "features"
+        self._folders: dict[tuple[type, str], Path] = {}
+        self._index()
+
+    def _index(self) -> None:
+        distinct = {source.key: source for source in self.sources}
+        row_of = {key: row for row, key in enumerate(distinct)}
+        self._distinct = list(distinct.values())
+        self._rows = np.array([row_of[source.key] for source in self.sources], int)
+        self._shelves: dict[Path, Shelf] = {}
+        self._memory: dict[tuple[Path, str], np.ndarray] = {}
+        self._derived: dict[tuple, tuple[FeatureStore, np.ndarray]] = {}
+
+    def __getstate__(self) -> dict:
+        return {key: getattr(self, key) for key in ("sources", "runtime", "_root", "_folders")}
+
+    def __setstate__(self, state: dict) -> None:
+        self.__dict__.update(state, extraction_seconds=0.0, used={})
+        self._index()
+
+    def folder(self, extractor: Extractor) -> Path:
+        """The extractor's shelf, named by all that changes its output."""
+        settings = json.dumps(self._settings(extractor), sort_keys=True)
+        kind = type(extractor)
+        if (kind, settings) not in self._folders:
+            name = f"{file_name(extractor.name)}-{digest(settings, codeprint(kind))}"
+            self._folders[kind, settings] = self._root / name
+        return self._folders[kind, settings]
+
+    def _settings(self, extractor: Extractor) -> dict:
+        settings = {
+            "extractor": extractor.name,
+            "options": extractor.model_dump(mode="json", exclude=set(extractor.selectors)),
+            "revisions": [self.runtime.checkpoint(name).revision for name in extractor.models()],
+        }
+        if type(extractor).extract_all is not Extractor.extract_all:
+            settings |= {"precision": self.runtime.precision, "gpu": self.runtime.on_gpu}
+        return settings
+
+    def _shelf(self, folder: Path) -> Shelf:
+        if folder not in self._shelves:
+            self._shelves[folder] = Shelf(folder, [source.key for source in self._distinct])
+        return self._shelves[folder]
+
+    def prepare(self, extractors: Iterable[Extractor], executor: Executor | None = None) -> None:
+        """Extract what the cache lacks. Extractors that differ only in their parts share one pass."""
+        passes: dict[Path, tuple[Extractor, set[str]]] = {}
+        for extractor in extractors:
+            passes.setdefault(self.folder(extractor), (extractor, set()))[1].update(extractor.parts(self.runtime))
+        for folder, (extractor, parts) in passes.items():
+            self._fill(folder, extractor, parts, executor or Executor())
+
+    def _fill(self, folder: Path, extractor: Extractor, parts: Iterable[str], executor: Executor) -> None:
+        shelf = self._shelf(folder)
+        shelf.refresh()
+        lacking = {part: ~found for part in sorted(parts) if not (found := shelf.has(part)).all()}
+        if not lacking:
+            return
+        started = time.perf_counter()
+        todo = [self._distinct[row] for row in np.flatnonzero(np.any(list(lacking.values()), axis=0))]
+        todo.sort(key=lambda source: (-source.seconds, source.key))
+        with atomic_write(folder / "settings.json") as file:
+            file.write(json.dumps(self._settings(extractor)).encode())
+        job = (folder, extractor, list(lacking), self.runtime)
+        with progress(f"Extracting {extractor.name}", sum(source.seconds for source in todo)) as advance:
+            if executor.remote:
+                shards = [todo[first::REMOTE_SHARDS] for first in range(min(REMOTE_SHARDS, len(todo)))]
+                for index, _ in executor.run(extract_to_shelf, [(*job, shard) for shard in shards]):
+                    advance(sum(source.seconds for source in shards[index]))
+            else:
+                extract_to_shelf(*job, todo, advance)
+        self.extraction_seconds += time.perf_counter() - started
+        shelf.refresh()
+        if not all(shelf.has(part).all() for part in lacking):
+            raise ParabenchError(
+                f"The features just extracted are not in {folder}. Was the cache pruned meanwhile, "
+                "or does a worker see another folder under that path?"
+            )
+
+    def read(self, extractor: Extractor, part: str, rows: np.ndarray) -> np.ndarray:
+        """A fresh array of one part, for the sources in `rows`."""
+        folder = self.folder(extractor)
+        self.used.setdefault(folder, set()).add(part)
+        matrix = self._memory.pop((folder, part), None)
+        while matrix is None:
+            matrix = self._shelf(folder).read(part)
+            if not self._shelf(folder).has(part).all():
+                self._fill(folder, extractor, extractor.parts(self.runtime), Executor())
+                matrix = None
+        while self._memory and matrix.nbytes + sum(held.nbytes for held in self._memory.values()) > MEMORY_BYTES:
+            # Folds ask for the parts in a cycle, where dropping the newest keeps the most hits.
+            self._memory.popitem()
+        self._memory[folder, part] = matrix
+        return matrix[self._rows[rows]]
+
+    def cost(self, used: dict[Path, set[str]]) -> float:
+        """The seconds that these features took to extract, whichever run did it."""
+        stores = [self, *(store for store, _ in self._derived.values())]
+        return sum(store._shelf(folder).cost(parts) for store in stores for folder, parts in used.items())
+
+    def chunked(self, seconds: float, hop: float, shortest: float) -> tuple[FeatureStore, np.ndarray]:
+        """A store of the sources' chunks, and for each chunk the row of its source."""
+        if (seconds, hop, shortest) not in self._derived:
+            cut = [_chunks(source, seconds, hop, shortest) for source in self.sources]
+            store = FeatureStore([chunk for chunks in cut for chunk in chunks], self.runtime)
+            store._root, store._folders, store.used = self._root, self._folders, self.used
+            self._derived[seconds, hop, shortest] = (
+                store,
+                np.repeat(np.arange(len(cut)), [len(c) for c in cut]),
+            )
+        return self._derived[seconds, hop, shortest]
+
+
+def _chunks(source: Source, seconds: float, hop: float, shortest: float) -> list[Source]:
+    if source.seconds <= seconds:
+        return [source]
+    chunks, origin = [], source.start or 0.0
+    for start in np.arange(0, source.seconds - seconds + hop, hop).tolist():
+        end = min(start + seconds, source.seconds)
+        if end - start >= shortest:
+            key = digest(source.key, start, end)
+            chunks.append(replace(source, start=origin + start, end=origin + end, seconds=end - start, key=key))
+    return chunks
+
+
+def extract_to_shelf(
+    folder: Path,
+    extractor: Extractor,
+    parts: Sequence[str],
+    runtime: Runtime,
+    sources: Sequence[Source],
+    advance: Callable[[float], None] = lambda seconds: None,
+) -> None:
+    def entries() -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+        shapes: dict[str, tuple[int, ...]] = {}
+        outputs = extractor.extract_all(_waveforms(sources), parts, runtime)
+        for source, output in zip(sources, outputs, strict=True):
+            entry = {part: np.atleast_1d(output[part]) for part in parts}
+            for part, values in entry.items():
+                if values.dtype.kind not in "fiub" or not values.size or not np.isfinite(values).all():
+                    raise ParabenchError(f"{extractor.name} gave NaN, infinity or no numbers for {source.path}.")
+                if shapes.setdefault(part, values.shape) != values.shape:
+                    raise ParabenchError(
+                        f"{extractor.name} gave shape {values.shape} for {source.path}, and {shapes[part]} "
+                        "before. Shapes must be equal; to give frames, subclass parabench.FrameExtractor."
+                    )
+            yield source.key, entry
+            advance(source.seconds)
+
+    write_shards(folder, entries())
+
+
+def _waveforms(sources: Sequence[Source]) -> Iterator[np.ndarray]:
+    """Decode ahead of the extractor, except for long clips, of which few fit in memory."""
+    long = sum(source.seconds > _LONG_CLIP_SECONDS for source in sources)
+    yield from map(Source.load, sources[:long])
+    groups = (sources[first : first + 8] for first in range(long, len(sources), 8))
+    for waveforms in thread_map(lambda group: [*map(Source.load, group)], groups, threads=min(4, cpu_count())):
+        yield from waveforms

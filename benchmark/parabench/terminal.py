@@ -1,0 +1,80 @@
+"""Messages and progress bars. Both go to standard error, which leaves standard output to data."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+LOG_INTERVAL = 30.0
+"""Seconds between progress lines where standard error is a file."""
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that prints text as it is, since names come from users."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+@cache
+def _bars() -> Progress:
+    from rich import progress as columns
+
+    return columns.Progress(
+        columns.TextColumn("{task.description}", markup=False),
+        columns.BarColumn(),
+        columns.TaskProgressColumn(),
+        columns.TimeElapsedColumn(),
+        columns.TimeRemainingColumn(),
+        columns.TextColumn("left"),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=3600,
+        refresh_per_second=4,
+    )
+
+
+def say(message: str, style: str | None = None) -> None:
+    _bars().console.print(message, style=style, soft_wrap=True)
+
+
+@contextmanager
+def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show a bar with the time left, and yield the function that advances it. Bars nest."""
+    bars = _bars()
+    if not (bars.console.is_terminal or bars.console.is_jupyter):
+        yield _logged_progress(description, total)
+        return
+    bar = bars.add_task(description, total=total)
+    bars.start()
+    try:
+        yield lambda amount: bars.advance(bar, amount)
+    finally:
+        bars.remove_task(bar)
+        if not bars.tasks:
+            bars.stop()
+
+
+def _logged_progress(description: str, total: float) -> Callable[[float], None]:
+    started = logged = time.monotonic()
+    done = 0.0
+
+    def advance(amount: float) -> None:
+        nonlocal done, logged
+        done += amount
+        now = time.monotonic()
+        if now - logged > LOG_INTERVAL and 0 < done < total:
+            logged = now
+            left = timedelta(seconds=round((now - started) * (total - done) / done))
+            say(f"{description}: {done / total:.0%}, {left} left")
+
+    return advance

@@ -1,0 +1,48 @@
+"""speechocean762: English read by Mandarin speakers, half of them children."""
+
+from pathlib import Path
+
+import parabench as pb
+
+
+class SpeechoceanAge(pb.Task):
+    name = "speechocean-age"
+    folder = "speechocean762"
+    card = pb.TaskCard(
+        title="speechocean762 age",
+        description="The speaker's age in years (regression); the owners' train and test split.",
+        metric="rmse",
+        labels_vary_within_speaker=False,
+        protocol_notes="The train and test split is the owners'. parabench chose age as the target, "
+        "and the tuning splits: four folds of the training speakers.",
+        owners_splits=True,
+        restricted=False,
+        licence="CC BY 4.0",
+        citation="Zhang et al., speechocean762",
+        obtain="It is open: run `parabench data fetch speechocean-age`.",
+        url="https://www.openslr.org/101/",
+        expected=pb.Expected(clips=5000, speakers=250, splits={"train": 2500, "test": 2500}, sample_rates=(16_000,)),
+    )
+    downloads = (pb.Download("https://www.openslr.org/resources/101/speechocean762.tar.gz", 520_000_000),)
+
+    def read(self, root: Path) -> pb.Corpus:
+        files = pb.find_audio(root, r"\d{9}")
+        top = root if (root / "train").is_dir() else root / self.folder
+        clips = []
+        for split in ("train", "test"):
+            ages = _kaldi_table(top / split / "spk2age")
+            for utterance, speaker in _kaldi_table(top / split / "utt2spk").items():
+                if not ages.get(speaker, "").isdecimal():
+                    raise pb.ParabenchError(f"{top / split / 'spk2age'} gives no age for speaker {speaker}.")
+                path = files.get(utterance, top / "WAVE" / f"SPEAKER{speaker}" / f"{utterance}.WAV")
+                clips.append(pb.Clip(path.name, path, float(ages[speaker]), speaker, split))
+        return pb.Corpus(clips, pb.TrainTest())
+
+
+def _kaldi_table(path: Path) -> dict[str, str]:
+    try:
+        return dict(line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip())
+    except OSError as error:
+        raise pb.ParabenchError(f"{path}: {error.strerror}.") from None
+    except ValueError:
+        raise pb.ParabenchError(f"{path} must be UTF-8 text with a key and one value on each line.") from None
