@@ -1,19 +1,56 @@
-"""Turn what users pass, names or objects, into configured tasks and methods."""
+"""Turn what users pass, names or objects, into configured tasks, methods and extractors."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+from parabench.errors import ParabenchError
+from parabench.extractor import Extractor
 from parabench.method import Method
-from parabench.plugins import registry
+from parabench.plugins import KINDS, registry
 from parabench.task import Task
 
 
-def find_task(task: str | Path | Task, target: str | None = None, options: Mapping[str, Any] | None = None) -> Task:
-    options = {**(options or {}), **({"target": target} if target else {})}
-    return task.with_options(options) if isinstance(task, Task) else registry().task(str(task))(**options)
+class Estimator(Protocol):
+    def fit(self, *arguments: Any, **more: Any) -> Any: ...
 
 
-def find_method(method: str | Method, options: Mapping[str, Any] | None = None) -> Method:
-    options = options or {}
-    return method.with_options(options) if isinstance(method, Method) else registry().method(method)(**options)
+TaskLike = str | Path | Task | type[Task]
+MethodLike = str | Method | type[Method] | Estimator
+ExtractorLike = str | Extractor | type[Extractor]
+
+
+def find_task(task: TaskLike, target: str | None = None, options: Mapping[str, Any] | None = None) -> Task:
+    return configure("task", task, {**(options or {}), **({"target": target} if target else {})})
+
+
+def find_method(method: MethodLike, options: Mapping[str, Any] | None = None) -> Method:
+    return configure("method", method, options or {})
+
+
+def find_extractor(extractor: ExtractorLike, options: Mapping[str, Any] | None = None) -> Extractor:
+    """An extractor with these options, from its registered name, its class or an instance."""
+    return configure("extractor", extractor, options or {})
+
+
+def configure(kind: str, given: Any, options: Mapping[str, Any]) -> Any:
+    component, own_options = resolve(kind, given)
+    return component(**{**own_options, **options})
+
+
+def resolve(kind: str, given: Any) -> tuple[Any, dict[str, Any]]:
+    """The class that `given` stands for, and the options that it brings along."""
+    base = KINDS[kind]
+    if isinstance(given, str | Path):
+        return registry().find(kind, str(given)), {}
+    component = given if isinstance(given, type) else type(given)
+    if issubclass(component, base):
+        if not isinstance(getattr(component, "name", None), str):
+            raise ParabenchError(f'{component.__name__} needs a name. Add the line: name = "my-{kind}"')
+        return component, {} if given is component else given.chosen_options()
+    if kind == "method" and given is not component and hasattr(given, "get_params"):
+        from parabench.estimator import ScikitLearn
+
+        return ScikitLearn, {"estimator": given}
+    also = ", or a scikit-learn estimator" * (kind == "method")
+    raise ParabenchError(f"The {kind} must be a name, a parabench.{base.__name__}{also}, not {given!r}.")
