@@ -23,7 +23,8 @@ Track = Literal["clip-by-clip", "whole-test-set"]
 
 class FoldReport(Record):
     name: str
-    n_clips: int
+    n_clips: int | None = None
+    """Withheld, like `score`, where it would tell of single speakers of a restricted corpus."""
     n_speakers: int | None = None
     score: float | None = None
     tuning_score: float | None = None
@@ -41,6 +42,8 @@ class Details(Record):
     speaker_scores: dict[str, float] = {}
     embedding: tuple[tuple[float, float], ...] = ()
     """Two coordinates per unit that map its features, if they were asked for."""
+    embedded_features: str = ""
+    """The extractors behind `embedding`."""
 
 
 class Provenance(Record):
