@@ -21,6 +21,8 @@ Aggregations = Annotated[
 
 _QUANTILES = {"min": 0.0, "p1": 0.01, "p25": 0.25, "median": 0.5, "p75": 0.75, "p99": 0.99, "max": 1.0}
 _MOMENTS = {"mean": 1, "std": 2, "skew": 3, "kurtosis": 4}
+_CELLS_AT_ONCE = 1 << 20
+"""Bounds the working copies, which for an hour of frames would take gigabytes."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,19 @@ class FrameSummary:
     def of(cls, frames: np.ndarray, aggregations: Iterable[str]) -> FrameSummary:
         """Summarise (time, dimensions) frames."""
         highest, keep = cls.needs(aggregations)
-        mean, central = frames.mean(axis=0, dtype=np.float64), []
-        if highest > 1:
-            power = deviations = frames - mean
-            for _ in range(highest - 1):
-                power = power * deviations
-                central.append(power.sum(axis=0))
+        step = max(1, _CELLS_AT_ONCE // max(1, frames.shape[1]))
+        return cls.join(cls._of(frames[at : at + step], highest, keep) for at in range(0, max(1, len(frames)), step))
+
+    @classmethod
+    def _of(cls, frames: np.ndarray, highest: int, keep: bool) -> FrameSummary:
+        central = []
+        with np.errstate(invalid="ignore"):
+            mean = frames.sum(axis=0, dtype=np.float64) / max(1, len(frames))
+            if highest > 1:
+                deviations = frames - mean
+                squares = deviations * deviations
+                central = [squares.sum(axis=0)]
+                central += [np.einsum("td,td->d", squares, other) for other in (deviations, squares)[: highest - 2]]
         return cls(len(frames), mean, central, [frames] if keep else [])
 
     def __add__(self, other: FrameSummary) -> FrameSummary:
@@ -81,7 +90,9 @@ class FrameSummary:
         """One float32 vector per aggregation."""
         values = self._quantiles([name for name in aggregations if name in _QUANTILES])
         values |= {name: self._moment(_MOMENTS[name]) for name in aggregations if name in _MOMENTS}
-        return {name: values[name].astype(np.float32) for name in aggregations}
+        # A median or a skew would hide frames that hold NaN. The mean does not.
+        sound = np.isfinite(self.mean)
+        return {name: np.where(sound, values[name], np.nan).astype(np.float32) for name in aggregations}
 
     def _moment(self, order: int) -> np.ndarray:
         if order == 1:
@@ -96,13 +107,16 @@ class FrameSummary:
     def _quantiles(self, names: Sequence[str]) -> dict[str, np.ndarray]:
         if not names:
             return {}
-        # One sort serves every percentile, and it is fastest along contiguous rows.
-        ordered = np.empty((len(self.mean), sum(map(len, self.frames))), np.float32)
-        np.concatenate([frames.T for frames in self.frames], axis=1, out=ordered)
-        ordered.sort(axis=1)
-        last, values = ordered.shape[1] - 1, {}
-        for name in names:
-            below, share = divmod(_QUANTILES[name] * last, 1)
-            low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, last)]
-            values[name] = low + share * (high - low)
-        return values
+        count, width = sum(map(len, self.frames)), len(self.mean)
+        below, share = np.divmod(np.array([_QUANTILES[name] for name in names]) * (count - 1), 1)
+        below, step = below.astype(int), max(16, _CELLS_AT_ONCE // count)
+        values = np.empty((width, len(names)))
+        for at in range(0, width, step):
+            # One sort serves every percentile, and it is fastest along contiguous rows.
+            ordered = np.empty((min(step, width - at), count), np.float32)
+            np.concatenate([frames[:, at : at + step].T for frames in self.frames], axis=1, out=ordered)
+            ordered.sort(axis=1)
+            low, high = ordered[:, below], ordered[:, np.minimum(below + 1, count - 1)]
+            with np.errstate(invalid="ignore"):
+                values[at : at + step] = low + share * (high - low)
+        return dict(zip(names, values.T, strict=True))

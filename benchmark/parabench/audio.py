@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import hashlib
-import re
+import math
+import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from parabench.errors import ParabenchError
+from parabench.truncation import check_header, check_read_to_end
 
 if TYPE_CHECKING:
     from soundfile import SoundFile
@@ -23,8 +27,6 @@ SHORTEST = SAMPLE_RATE // 10
 LONGEST_HOURS = 4
 _LOUDEST = 2.0**31
 _BLOCK = 1 << 20
-_STREAMED_SIZE = 0x7FFF0000
-"""Programs that write a WAV to a pipe put a size of at least this in its header."""
 
 
 class AudioFacts(NamedTuple):
@@ -34,6 +36,8 @@ class AudioFacts(NamedTuple):
     rate: int
     channels: int
     peak: float
+    modified: int = 0
+    """The file's modification time, in ns, when it was opened."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,45 +51,49 @@ class Source:
     key: str
     """Equal keys mean equal waveforms."""
     gain: float = 1.0
+    modified: int = 0
+    """The file's modification time when `key` was made; 0 if unknown."""
 
     def load(self) -> np.ndarray:
-        try:
-            waveform = read_waveform(self.path, self.start, self.end)
-        except ParabenchError as error:
-            raise ParabenchError(f"{self.path}: {error}") from None
-        waveform *= self.gain
+        waveform = read_waveform(self.path, self.start, self.end)
+        # Features of the new audio would be cached under the old audio's key, for good.
+        if self.modified not in (0, self.path.stat().st_mtime_ns):
+            raise ParabenchError(f"{self.path} was changed during the run. Run it again.")
+        if self.gain != 1:
+            waveform *= self.gain
         return waveform
 
 
-def read_waveform(path: Path, start: float | None = None, end: float | None = None) -> np.ndarray:
+def read_waveform(path: str | Path, start: float | None = None, end: float | None = None) -> np.ndarray:
     """float32 samples at 16 kHz: the mean of the channels, resampled by soxr."""
-    import soxr
-
-    with _open(path) as file:
-        blocks = _mono_blocks(file, start, end)
-        if file.samplerate == SAMPLE_RATE:
-            pieces = list(blocks)
-        else:
-            stream = soxr.ResampleStream(file.samplerate, SAMPLE_RATE, 1)
-            pieces = [stream.resample_chunk(block) for block in blocks]
-            pieces.append(stream.resample_chunk(np.zeros(0, np.float32), last=True))
-    return np.concatenate([*pieces, np.zeros(max(0, SHORTEST - sum(map(len, pieces))), np.float32)])
+    try:
+        with _open(Path(path)) as file:
+            first, last = _span(file, start, end)
+            waveform = np.zeros(max(SHORTEST, (last - first) * SAMPLE_RATE // file.samplerate + 2), np.float32)
+            filled = 0
+            for block in _resampled(_mono_blocks(file, first, last), file.samplerate):
+                waveform[filled : filled + len(block)] = block
+                filled += len(block)
+    except ParabenchError as error:
+        raise ParabenchError(f"{path}: {error}") from None
+    return waveform[: max(SHORTEST, filled)]
 
 
 def inspect(path: Path, start: float | None = None, end: float | None = None) -> AudioFacts:
     """Decode the whole clip. Raises ParabenchError with the reason, if it is damaged."""
     with _open(path) as file:
-        for declared, found in re.findall(r"(?m)^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info):
-            if int(found) + 1 < int(declared) < _STREAMED_SIZE:
-                raise ParabenchError(f"truncated: it holds {found} of its {declared} bytes of audio")
-        content, samples, peak = hashlib.sha256(b"%d" % file.samplerate), 0, 0.0
-        for block in _mono_blocks(file, start, end):
+        modified, rate = os.fstat(file.name).st_mtime_ns, file.samplerate
+        check_header(file, path)
+        content, samples, peak = hashlib.sha256(b"%d" % rate), 0, 0.0
+        for block in _mono_blocks(file, *_span(file, start, end)):
             block_peak = float(np.abs(block).max())
             if not block_peak <= _LOUDEST:
                 raise ParabenchError("it holds NaN or infinite samples")
             content.update(block.data)
             samples, peak = samples + len(block), max(peak, block_peak)
-        return AudioFacts(content.hexdigest()[:32], samples / file.samplerate, file.samplerate, file.channels, peak)
+        if end is None:
+            check_read_to_end(file, file.name)
+        return AudioFacts(content.hexdigest()[:32], samples / rate, rate, file.channels, peak, modified)
 
 
 @contextmanager
@@ -93,9 +101,13 @@ def _open(path: Path) -> Iterator[SoundFile]:
     import soundfile
 
     try:
-        if not path.stat().st_size:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ParabenchError("it is not a file")
+        if not status.st_size:
             raise ParabenchError("the file is empty (0 bytes)")
-        with soundfile.SoundFile(path) as file:
+        # Given a descriptor, which it then owns, soundfile goes by the content and never by the name.
+        with soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as file:
             yield file
     except OSError as error:
         raise ParabenchError(str(error.strerror).lower()) from None
@@ -106,24 +118,44 @@ def _open(path: Path) -> Iterator[SoundFile]:
         ) from None
 
 
-def _mono_blocks(file: SoundFile, start: float | None, end: float | None) -> Iterator[np.ndarray]:
-    rate = file.samplerate
-    first = round((start or 0) * rate)
+def _span(file: SoundFile, start: float | None, end: float | None) -> tuple[int, int]:
+    """The clip's first frame, and the one after its last."""
+    rate, start = file.samplerate, start or 0
+    if not (0 <= start < math.inf and (end is None or start <= end < math.inf)):
+        raise ParabenchError(f"a clip cannot start at {start} s and end at {end} s")
+    first = round(start * rate)
     last = file.frames if end is None else round(end * rate)
     # Annotation tools round times, so an end just past the last sample means the last sample.
     if last > file.frames + rate // 20 or (first and first >= file.frames):
         raise ParabenchError(f"it lasts {file.frames / rate:.2f} s, less than the clip's start or end")
-    left = min(last, file.frames) - first
-    if left > LONGEST_HOURS * 3600 * rate:
+    last = min(last, file.frames)
+    if last - first > LONGEST_HOURS * 3600 * rate:
         raise ParabenchError(f"it is longer than the limit of {LONGEST_HOURS} hours, or does not state its length")
-    if first:
-        file.seek(first)
-    while left > 0:
-        block = file.read(min(left, _BLOCK), dtype="float32", always_2d=True)
+    return first, last
+
+
+def _mono_blocks(file: SoundFile, first: int, last: int) -> Iterator[np.ndarray]:
+    position = file.seek(first) if first and file.seekable() else 0
+    while position < last:
+        # Codecs that cannot seek, such as GSM, are read up to the start.
+        wanted = (first if position < first else last) - position
+        block = file.read(min(wanted, _BLOCK // file.channels), dtype="float32", always_2d=True)
         if not len(block):
             # An MP3 without an index only estimates its length.
-            if file.format == "MP3" and left < 0.05 * file.frames:
+            if file.format == "MP3" and last - position < 0.05 * file.frames:
                 return
-            raise ParabenchError(f"truncated: its last {left / rate:.2f} s are missing")
-        left -= len(block)
-        yield block[:, 0] if file.channels == 1 else block.mean(axis=1)
+            raise ParabenchError(f"truncated: its last {(last - position) / file.samplerate:.2f} s are missing")
+        position += len(block)
+        if position > first:
+            yield block[:, 0] if file.channels == 1 else reduce(np.add, block.T) / file.channels
+
+
+def _resampled(blocks: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+    if rate == SAMPLE_RATE:
+        yield from blocks
+        return
+    import soxr
+
+    stream = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+    yield from map(stream.resample_chunk, blocks)
+    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -34,7 +34,7 @@ def codeprint(cls: type) -> str:
             return uuid.uuid4().hex
         todo.append((path, path.parents[base.__module__.count(".") + (path.name == "__init__.py")]))
 
-    seen, libraries = set(_SHAPES_FEATURES), set()
+    seen, libraries = set(_SHAPES_FEATURES), {_version("soxr")}
     while todo:
         path, root = todo.pop()
         if path in seen:

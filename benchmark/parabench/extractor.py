@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from parabench.aggregation import Aggregations, FrameSummary
+from parabench.audio import SAMPLE_RATE
 from parabench.component import Component, option
 from parabench.errors import ParabenchError
 from parabench.threads import thread_map
 
 if TYPE_CHECKING:
     from parabench.runtime import Runtime
+
+_LONG = 600 * SAMPLE_RATE
+"""Longer waveforms are taken one at a time, so that memory does not grow with the cores."""
 
 
 class Extractor(Component):
@@ -45,8 +50,12 @@ class Extractor(Component):
 
         Waveforms come longest first. The device and precision then enter the key too.
         """
-        threads = None if self.thread_safe else 1
-        return thread_map(lambda waveform: self.extract_parts(waveform, parts), waveforms, threads=threads)
+
+        def extract(waveform: np.ndarray) -> dict[str, np.ndarray]:
+            return self.extract_parts(waveform, parts)
+
+        for alone, group in groupby(waveforms, lambda waveform: not self.thread_safe or len(waveform) > _LONG):
+            yield from (map if alone else thread_map)(extract, group)
 
 
 class FrameExtractor(Extractor):

@@ -15,7 +15,7 @@ from parabench.task import Clip
 from parabench.terminal import progress
 from parabench.threads import thread_map
 
-_RECORD = np.dtype([("content", "U32"), ("seconds", "f8"), ("rate", "i4"), ("channels", "i4"), ("peak", "f8")])
+_RECORD = np.dtype({"names": AudioFacts._fields, "formats": ["U32", "f8", "i4", "i4", "f8", "i8"]})
 _SETTLED_NS = 2_000_000_000
 """A file changed this recently could change again within its timestamp's resolution."""
 _CLIPS_PER_JOB = 32
@@ -26,9 +26,12 @@ def survey(clips: Sequence[Clip]) -> list[AudioFacts | str]:
 
     Facts are remembered by path, size and times of change, so a second look decodes nothing.
     """
+    if not clips:
+        return []
     stamps = [_stamp(clip) for clip in clips]
     keys = list(dict.fromkeys(stamp for stamp in stamps if stamp))
-    folder = cache_root() / "surveys" / digest(os.path.commonpath({str(clip.path.absolute().parent) for clip in clips}))
+    corpus = os.path.commonpath([os.path.abspath(parent) for parent in {os.path.dirname(clip.path) for clip in clips}])
+    folder = cache_root() / "surveys" / digest(corpus, _RECORD.descr)
     shelf = Shelf(folder, keys)
     records, known = shelf.read("facts"), {}
     if records is not None:
@@ -75,7 +78,7 @@ def sound_facts(clips: Sequence[Clip], *, allow_empty: bool = False) -> list[Aud
 def source_of(clip: Clip, facts: AudioFacts, *, normalise: bool) -> Source:
     gain = 1 / facts.peak if normalise and facts.peak > 1e-12 else 1.0
     key = facts.content if gain == 1 else digest(facts.content, "peak of 1")
-    return Source(clip.path, clip.start, clip.end, facts.seconds, key, gain)
+    return Source(clip.path, clip.start, clip.end, facts.seconds, key, gain, facts.modified)
 
 
 def _stamp(clip: Clip) -> str:
