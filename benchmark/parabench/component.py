@@ -5,9 +5,11 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from parabench.codeprint import codeprint
 from parabench.errors import ParabenchError, unknown_name
 
 T = TypeVar("T")
+_OWN_PACKAGES = ("parabench", "parabench_tasks", "parabench_methods")
 
 
 def _split_commas(value: Any) -> Any:
@@ -37,6 +39,12 @@ class Component(Record):
     model_config = ConfigDict(arbitrary_types_allowed=True, protected_namespaces=())
 
     name: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        # Hash a plugin's code as it loads. After an edit, the file is no longer what this process runs.
+        if cls.__module__.partition(".")[0] not in _OWN_PACKAGES:
+            codeprint(cls)
 
     def __init__(self, **options: Any) -> None:
         known = type(self).model_fields

@@ -2,8 +2,8 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,28 +12,28 @@ from typing import Any
 import numpy as np
 
 from parabench import provenance
-from parabench.codeprint import codeprint
 from parabench.dataset import Dataset, load_dataset
 from parabench.errors import ParabenchError
 from parabench.executors import Executor, connect
+from parabench.extractor import Extractor
 from parabench.files import digest
 from parabench.folds import FoldOutcome, run_fold
 from parabench.locations import cache_root
-from parabench.lookup import find_method, find_task
+from parabench.lookup import ExtractorLike, MethodLike, TaskLike, find_method, find_task
 from parabench.method import Method
 from parabench.plugins import registry
 from parabench.result import Provenance, Result, load_result
 from parabench.runtime import Runtime
 from parabench.scoring import result_folder, score_outputs, write_result
 from parabench.store import FeatureStore
-from parabench.task import Task
 from parabench.terminal import progress, say
 
 
 def run(
-    task: str | Path | Task,
-    method: str | Method,
+    task: TaskLike,
+    method: MethodLike,
     *,
+    extractor: ExtractorLike | None = None,
     data: str | Path | None = None,
     options: Mapping[str, Any] | None = None,
     target: str | None = None,
@@ -44,7 +44,11 @@ def run(
     precision: str = "auto",
     scheduler: str | None = None,
 ) -> Result:
-    """Do what `parabench run` does. If `out` already holds this very run, return that."""
+    """Do what `parabench run` does. If `out` already holds this very run, return that.
+
+    `method` may be a scikit-learn estimator. `extractor` is short for the option of that name.
+    """
+    options = {**(options or {}), **({"extractor": extractor} if extractor else {})}
     chosen_task, chosen_method = find_task(task, target, task_options), find_method(method, options)
     with connect(scheduler) as executor:
         runtime = detect_runtime(executor, device, precision)
@@ -91,8 +95,7 @@ class Experiment:
         return digest(
             [dataset.name, dataset.secret, dataset.card.model_dump(mode="json")],
             [(source.key, dict(clip.columns)) for source, clip in zip(dataset.sources, dataset.clips, strict=True)],
-            [self.method.name, provenance.options_of(self.method), codeprint(type(self.method))],
-            [self.store.folder(extractor).name for extractor in self.method.extractors()],
+            [provenance.identity(component) for component in (self.method, *self.method.extractors())],
             [self.revisions, self.seed, runtime.precision, runtime.on_gpu, provenance.versions()],
         )[:12]
 
@@ -114,7 +117,10 @@ class Experiment:
             yield folder
             shutil.rmtree(folder, ignore_errors=True)
 
-    def run(self, out: Path, executor: Executor, loading_seconds: float = 0.0) -> Result:
+    def run(
+        self, out: Path, executor: Executor, loading_seconds: float = 0.0, upcoming: Sequence[Extractor] = ()
+    ) -> Result:
+        """`upcoming` are the extractors of later runs. Those that can share a pass with this run do."""
         out.mkdir(parents=True, exist_ok=True)
         with self.scratch() as scratch:
             if result := self.finished(out):
@@ -122,7 +128,7 @@ class Experiment:
                 return result
             extracted_before = self.store.extraction_seconds
             self.store.used.clear()
-            self.store.prepare(self.method.extractors(), executor)
+            self._extract(executor, upcoming)
             outcomes = self._run_folds(executor, scratch)
             seconds = {
                 "loading": loading_seconds,
@@ -131,6 +137,15 @@ class Experiment:
             }
             outputs = np.concatenate([outcome.outputs for outcome in outcomes])
             return write_result(self._result(outputs, outcomes, seconds), self.dataset, outputs, out)
+
+    def _extract(self, executor: Executor, upcoming: Sequence[Extractor]) -> None:
+        own = self.method.extractors()
+        folders = {self.store.folder(extractor) for extractor in own}
+        if sharers := [other for other in upcoming if other not in own and self.store.folder(other) in folders]:
+            # A fault in another run's part must not fail this run. It recurs when that run's turn comes.
+            with suppress(Exception):
+                self.store.prepare([*own, *sharers], executor)
+        self.store.prepare(own, executor)
 
     def _run_folds(self, executor: Executor, scratch: Path) -> list[FoldOutcome]:
         count, outcomes = len(self.dataset.folds), {}
@@ -151,6 +166,8 @@ class Experiment:
             for folder, parts in outcome.used.items():
                 used.setdefault(folder, set()).update(parts)
         chosen, runtime = provenance.options_of(self.requested, only_chosen=True), self.store.runtime
+        plugins = registry().entries_of(self.dataset.task, self.method, *self.method.extractors())
+        files = dict.fromkeys(entry.package for entry in plugins if entry.file)
         return Result(
             **fields,
             run_id=self.run_id,
@@ -164,6 +181,7 @@ class Experiment:
             provenance=Provenance(
                 command=provenance.command_line(
                     "run",
+                    *(word for file in files for word in ("--plugin", file)),
                     *self.dataset.task.command_words(),
                     *("--method", self.method.name, *provenance.flags("--set", chosen)),
                     *("--seed", str(self.seed), "--precision", runtime.precision),
@@ -176,7 +194,7 @@ class Experiment:
                 precision=runtime.precision,
                 hardware=runtime.hardware,
                 models=self.revisions,
-                versions=provenance.versions(registry().packages_of(self.method, self.dataset.task)),
+                versions=provenance.versions(entry.package for entry in plugins if not entry.file),
                 seconds={stage: round(value, 3) for stage, value in seconds.items()},
                 cost_seconds=round(seconds["learning"] + self.store.cost(used), 3),
             ),

@@ -8,6 +8,7 @@ from parabench.errors import ParabenchError
 from parabench.extractor import Extractor
 from parabench.method import Method
 from parabench.plugins import KINDS, registry
+from parabench.table_task import TableTask, is_table
 from parabench.task import Task
 
 
@@ -41,6 +42,8 @@ def configure(kind: str, given: Any, options: Mapping[str, Any]) -> Any:
 def resolve(kind: str, given: Any) -> tuple[Any, dict[str, Any]]:
     """The class that `given` stands for, and the options that it brings along."""
     base = KINDS[kind]
+    if kind == "task" and isinstance(given, str | Path) and is_table(given):
+        return TableTask, {"table": Path(given)}
     if isinstance(given, str | Path):
         return registry().find(kind, str(given)), {}
     component = given if isinstance(given, type) else type(given)

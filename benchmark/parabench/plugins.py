@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import importlib.metadata
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 import pluggy
 
-from parabench.errors import unknown_name
+from parabench.errors import ParabenchError, unknown_name
 from parabench.extractor import Extractor
 from parabench.method import Method
+from parabench.plugin_loading import describe_fault, drop_stale_bytecode, import_file, named_subclasses
 from parabench.task import Task
+from parabench.terminal import say
 
 if TYPE_CHECKING:
     from parabench.component import Component
@@ -51,6 +55,12 @@ class Hooks:
 class Entry:
     provided: Any
     package: str
+    """Or the file's name, for a single-file plugin."""
+    file: Path | None = None
+
+    @property
+    def built_in(self) -> bool:
+        return self.package == "parabench"
 
 
 class Registry:
@@ -65,22 +75,39 @@ class Registry:
         points = [(point.dist.name if point.dist else "", point) for point in _entry_points()]
         for package, point in sorted(points, key=lambda pair: (pair[0] != "parabench", pair[0], pair[1].name)):
             try:
+                if package != "parabench":
+                    drop_stale_bytecode(point)
                 self.add(point.load(), package)
             except (Exception, SystemExit) as error:
-                self.problems.append(f"The plugin {point.name} of {package} failed to load: {error!r}")
+                self.problems.append(f"The plugin {point.name} of {package} failed to load: {describe_fault(error)}")
 
-    def add(self, plugin: object, package: str) -> None:
-        """Register what a module's or an object's hooks return."""
+    def load_file(self, path: Path) -> None:
+        """Register what one Python file provides, in place of what it provided before."""
+        file = path.expanduser().resolve()
+        for kind, named in self.entries.items():
+            self.entries[kind] = {name: entry for name, entry in named.items() if entry.file != file}
+        try:
+            self.add(import_file(file), file.name, file)
+        except (Exception, SystemExit) as error:
+            self.problems.append(f"The plugin {path} failed to load: {describe_fault(error)}")
+
+    def add(self, plugin: object, package: str, file: Path | None = None) -> None:
+        """Register what a module's or an object's hooks return. A kind without a hook gets the module's classes."""
         manager = pluggy.PluginManager("parabench")
         manager.add_hookspecs(Hooks)
         manager.register(plugin, package)
         manager.check_pending()
-        for kind in KINDS:
-            for returned in getattr(manager.hook, f"parabench_{kind}s")():
-                for provided in returned:
-                    self._enter(kind, provided, package)
+        offers = []
+        for kind, base in KINDS.items():
+            returned = getattr(manager.hook, f"parabench_{kind}s")() or [named_subclasses(plugin, base)]
+            offers += [(kind, Entry(provided, package, file)) for each in returned for provided in each]
+        for kind, entry in offers:
+            self._enter(kind, entry)
+        if not offers and package != "parabench":
+            self.problems.append(f'{package} defines no Task, Method or Extractor with a line like: name = "mine"')
 
-    def _enter(self, kind: str, provided: Any, package: str) -> None:
+    def _enter(self, kind: str, entry: Entry) -> None:
+        provided, package = entry.provided, entry.package
         base, name = KINDS[kind], getattr(provided, "name", None)
         if kind == "command":
             fits, wanted = isinstance(provided, base), "a click command"
@@ -93,7 +120,7 @@ class Registry:
         elif taken := self.entries[kind].get(name):
             self.problems.append(f"The {kind} '{name}' of {package} is ignored: {taken.package} has that name.")
         else:
-            self.entries[kind][name] = Entry(provided, package)
+            self.entries[kind][name] = entry
 
     def all(self, kind: str) -> dict[str, Any]:
         """The classes (or commands) of one kind, by name."""
@@ -113,10 +140,10 @@ class Registry:
     def extractor(self, name: str) -> type[Extractor]:
         return self.find("extractor", name)
 
-    def packages_of(self, *components: Component) -> list[str]:
-        kinds = {type(component) for component in components}
-        entries = (entry for named in self.entries.values() for entry in named.values())
-        return [entry.package for entry in entries if entry.provided in kinds]
+    def entries_of(self, *components: Component) -> list[Entry]:
+        """Where these come from, as far as they are registered."""
+        classes = [type(component) for component in components]
+        return [entry for named in self.entries.values() for entry in named.values() if entry.provided in classes]
 
 
 def _entry_points() -> Iterable[importlib.metadata.EntryPoint]:
@@ -125,11 +152,24 @@ def _entry_points() -> Iterable[importlib.metadata.EntryPoint]:
 
 @cache
 def registry() -> Registry:
-    """The installed plugins, loaded on first use."""
-    from parabench.terminal import say
-
+    """The installed plugins and the files in PARABENCH_PLUGINS, loaded on first use."""
     loaded = Registry()
     loaded.load_installed()
-    for problem in loaded.problems:
-        say(f"Warning: {problem}", "yellow")
+    for file in filter(None, os.environ.get("PARABENCH_PLUGINS", "").split(os.pathsep)):
+        loaded.load_file(Path(file))
+    _warn(loaded.problems)
     return loaded
+
+
+def load_plugin(path: str | Path) -> None:
+    """Register the tasks, methods and extractors of one `.py` file. Call it again after an edit."""
+    if not Path(path).expanduser().is_file():
+        raise ParabenchError(f"The plugin file {Path(path).expanduser().resolve()} does not exist.")
+    known = len(registry().problems)
+    registry().load_file(Path(path))
+    _warn(registry().problems[known:])
+
+
+def _warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        say(f"Warning: {problem}", "yellow")

@@ -1,14 +1,21 @@
 """Put into words what a run was: its options, its command and its packages."""
 
+import hashlib
 import importlib.metadata
+import io
+import pickle
 import platform
 import shlex
+import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from types import FunctionType
 from typing import Any
 
+from parabench.codeprint import codeprint
 from parabench.component import Component
+from parabench.files import digest
 
 _PACKAGES = (
     "parabench",
@@ -21,10 +28,53 @@ _PACKAGES = (
     "soundfile",
     "soxr",
 )
+_VERSIONED_MODULES = ("builtins", "collections", "copyreg", "functools", "numpy", "scipy", "sklearn")
 
 
 def options_of(component: Component, *, only_chosen: bool = False) -> dict[str, Any]:
-    return component.model_dump(mode="json", exclude_unset=only_chosen, fallback=repr)
+    """The options as JSON values. Objects, which only Python can pass, are described in words."""
+    options = component.model_dump(mode="json", exclude_unset=only_chosen, fallback=_one_line)
+    for key, nested in _nested(component).items():
+        if key in options:
+            words = ", ".join(option_words(options_of(nested, only_chosen=True)))
+            options[key] = f"{nested.name}({words})" if words else nested.name
+    return options
+
+
+def identity(component: Component) -> str:
+    """Equal only for components with the same code and the same options, objects included."""
+    return digest(
+        [component.name, codeprint(type(component))],
+        component.model_dump(mode="json", fallback=_object_hash),
+        [identity(nested) for nested in _nested(component).values()],
+    )
+
+
+def _nested(component: Component) -> dict[str, Component]:
+    return {key: value for key, value in component if isinstance(value, Component)}
+
+
+def _one_line(value: Any) -> str:
+    return " ".join(repr(value).split())
+
+
+class _HashingPickler(pickle.Pickler):
+    def persistent_id(self, value: Any) -> str | None:
+        # A pickle holds only the name of a class or function, which says nothing once its code is edited.
+        is_code = isinstance(value, type | FunctionType)
+        if is_code and str(value.__module__).partition(".")[0] not in _VERSIONED_MODULES:
+            return uuid.uuid4().hex
+        return None
+
+
+def _object_hash(value: Any) -> str:
+    """Covers all that the object holds, where a repr is cut short. Random if that cannot be known."""
+    buffer = io.BytesIO()
+    try:
+        _HashingPickler(buffer).dump(value)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return uuid.uuid4().hex
+    return hashlib.sha256(buffer.getvalue()).hexdigest()
 
 
 def option_words(options: Mapping[str, Any]) -> list[str]:

@@ -1,10 +1,12 @@
 """A result in a few lines."""
 
 from collections import Counter
+from collections.abc import Sequence
+from html import escape
 
 from parabench.metrics import METRICS
 from parabench.result import Result
-from parabench.terminal import console
+from parabench.terminal import console, print_table
 
 
 def headline(result: Result) -> str:
@@ -79,7 +81,33 @@ def _choices(result: Result) -> list[str]:
     ]
 
 
+def summary_html(result: Result) -> str:
+    """The summary as a notebook shows it."""
+    rows = "".join(
+        f'<tr><th>{escape(label)}</th><td style="text-align: left">{escape(text)}</td></tr>'
+        for label, text in summary_rows(result)
+    )
+    return f"<p><b>{escape(title(result))}</b><br>{escape(headline(result))}</p><table>{rows}</table>"
+
+
+def print_overview(results: Sequence[Result]) -> None:
+    """A line per result."""
+    print_table(
+        ["Task", "Method", "Score"],
+        [
+            (
+                result.task + " (not speech)" * result.synthetic + " (incomplete)" * (not result.complete),
+                f"{result.method} {result.variant}"
+                + f" (seed {result.provenance.seed})" * bool(result.provenance.seed),
+                headline(result),
+            )
+            for result in results
+        ],
+    )
+
+
 def print_summary(result: Result) -> None:
+    """Print what `parabench run` prints."""
     from rich.table import Table
 
     table, output = Table.grid(padding=(0, 2)), console()

@@ -4,13 +4,25 @@ from typing import Any
 
 import click
 
-from parabench.cli import catalogue, run
+from parabench.cli import cache, catalogue, data, models, plugin, run, score
 from parabench.errors import ParabenchError
-from parabench.plugins import registry
+from parabench.plugins import load_plugin, registry
 
 
 class Main(click.Group):
     """Adds the plugins' commands, and shows users' mistakes without a traceback."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--plugin` may stand anywhere. It moves to the front, since a plugin can add the very command."""
+        plugins, others, words = [], [], iter(args)
+        for word in words:
+            if word == "--":
+                others += [word, *words]
+            elif word == "--plugin":
+                plugins += [word, next(words, "")]
+            else:
+                (plugins if word.startswith("--plugin=") else others).append(word)
+        return super().parse_args(ctx, plugins + others)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*self.commands, *registry().all("command")})
@@ -31,8 +43,23 @@ class Main(click.Group):
             ) from None
 
 
+def _load_plugins(ctx: click.Context, parameter: click.Parameter, files: tuple[str, ...]) -> None:
+    for file in files:
+        load_plugin(file)
+
+
 @click.group(cls=Main, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="parabench")
+@click.option(
+    "--plugin",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    metavar="FILE.py",
+    callback=_load_plugins,
+    expose_value=False,
+    is_eager=True,
+    help="Load the tasks, methods and extractors of one file. Works with every command.",
+)
 def main() -> None:
     """Benchmark paralinguistic methods under each task's own protocol.
 
@@ -40,5 +67,14 @@ def main() -> None:
     """
 
 
-for command in (catalogue.list_command, run.run_command):
+for command in (
+    cache.cache_group,
+    catalogue.list_command,
+    data.data_group,
+    models.predict_command,
+    models.train_command,
+    plugin.plugin_group,
+    run.run_command,
+    score.score_command,
+):
     main.add_command(command)

@@ -11,7 +11,7 @@ from parabench.cli import options
 from parabench.errors import unknown_name
 from parabench.plugins import Entry, registry
 from parabench.provenance import option_words
-from parabench.terminal import console
+from parabench.terminal import console, print_table
 
 KINDS = ("task", "method", "extractor")
 
@@ -25,6 +25,8 @@ def list_command(name: str | None, as_json: bool) -> None:
         f"{kind}s": [describe(entry) for key, entry in sorted(registry().entries[kind].items()) if name in (None, key)]
         for kind in KINDS
     }
+    if name and (table := describe_table(name)):
+        catalogue["tasks"].append(table)
     if name and not any(catalogue.values()):
         raise unknown_name("name", name, [key for kind in KINDS for key in registry().entries[kind]])
     if as_json:
@@ -36,8 +38,11 @@ def list_command(name: str | None, as_json: bool) -> None:
     else:
         for kind, entries in catalogue.items():
             rows = [(entry["name"], entry["description"], entry["package"]) for entry in entries]
-            _print_table([kind.capitalize(), "", "From"], rows)
-        console().print("`parabench list NAME` shows the options of each.", style="dim")
+            print_table([kind.capitalize(), "", "From"], rows)
+        console().print(
+            "`parabench list NAME` shows the options of each, and `parabench list table` those of your own table.",
+            style="dim",
+        )
 
 
 def describe(entry: Entry) -> dict[str, Any]:
@@ -48,12 +53,19 @@ def describe(entry: Entry) -> dict[str, Any]:
     described["options"] = {
         key: {
             "type": _type_name(field.annotation),
-            "default": None if field.is_required() else field.default,
+            "default": None if field.is_required() else field.get_default(call_default_factory=True),
             "help": field.description or "",
         }
         for key, field in component.model_fields.items()
     }
     return described
+
+
+def describe_table(name: str) -> dict[str, Any] | None:
+    """The description of a task made from the user's own table, if `name` is one or the word for one."""
+    from parabench.table_task import TableTask, is_table
+
+    return describe(Entry(TableTask, "parabench")) if name == TableTask.name or is_table(name) else None
 
 
 def _type_name(annotation: Any) -> str:
@@ -77,25 +89,15 @@ def print_options(entry: dict[str, Any]) -> None:
     for key in ("metric", "classes", "protocol", "licence", "obtain"):
         if value := entry.get(key):
             output.print(f"{key.capitalize()}: {value if isinstance(value, str) else ', '.join(value)}")
-    rows = [
-        (key, f"{about['help']}\n{about['type']}; {_default(about['default'])}".strip())
-        for key, about in entry["options"].items()
-    ]
     output.print()
-    if rows:
-        _print_table(["Option", ""], rows)
+    if entry["options"]:
+        print_table(["Option", ""], [(key, "\n".join(option_help(about))) for key, about in entry["options"].items()])
+
+
+def option_help(about: dict[str, Any]) -> list[str]:
+    """The help text of an option that `describe` gave, then its type and default."""
+    return [*filter(None, [about["help"]]), f"{about['type']}; {_default(about['default'])}"]
 
 
 def _default(value: Any) -> str:
     return "no default" if value in (None, ()) else f"default {option_words({'': value})[0][1:]}"
-
-
-def _print_table(header: list[str], rows: list[tuple]) -> None:
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False)
-    for place, title in enumerate(header):
-        table.add_column(title, style=("cyan", "", "dim")[place], no_wrap=place != 1, overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    console().print(table, "")

@@ -28,27 +28,20 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
+def settings_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
+    """A repeatable KEY=VALUE option, which arrives as a dict."""
+    return click.option(flag, name, multiple=True, callback=_settings, metavar="KEY=VALUE", help=help)
+
+
+TASK_HELP = "A task's name, or your own table of clips (CSV, TSV, xlsx)."
+data_option = click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder.")
 corpus_options = _together(
-    click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder."),
+    data_option,
     click.option("--target", metavar="COLUMN", help="The label column, where the task is your own table."),
-    click.option(
-        "--task-set",
-        "task_options",
-        multiple=True,
-        callback=_settings,
-        metavar="KEY=VALUE",
-        help="An option of the task; see `parabench list TASK`.",
-    ),
+    settings_option("--task-set", "task_options", "An option of the task; see `parabench list TASK`."),
 )
 method_options = _together(
-    click.option(
-        "--set",
-        "options",
-        multiple=True,
-        callback=_settings,
-        metavar="KEY=VALUE",
-        help="An option of the method; see `parabench list METHOD`.",
-    ),
+    settings_option("--set", "options", "An option of the method; see `parabench list METHOD`."),
     click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same predictions."),
 )
 runtime_options = _together(

@@ -1,28 +1,86 @@
 """`parabench run`."""
 
-from typing import Any
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from parabench.cli import options
+from parabench.cli import catalogue, options
+from parabench.errors import ParabenchError, listing
+from parabench.plugins import registry
+
+if TYPE_CHECKING:
+    from parabench.batch import Batch
+
+_FILE_OVERRIDES = {"out", "device", "precision", "scheduler"}
 
 
-@click.command("run")
-@click.option("--task", required=True, help="A task's name, or your own table of clips (CSV, TSV, xlsx).")
-@click.option("--method", required=True, help="A method's name.")
+class WithPluginHelp(click.Command):
+    """Its help ends with the options of the tasks and methods that the command line names."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = [word for arg in args for word in arg.split("=", 1)]
+        return super().parse_args(ctx, args)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        kinds = {"--task": ("task", "--task-set"), "--method": ("method", "--set")}
+        for flag, name in pairwise(ctx.meta.get("words", ())):
+            if flag not in kinds:
+                continue
+            entry = registry().entries[kinds[flag][0]].get(name)
+            if described := catalogue.describe(entry) if entry else catalogue.describe_table(name):
+                rows = [
+                    (f"{kinds[flag][1]} {key}=...", "{} [{}]".format(about["help"], catalogue.option_help(about)[-1]))
+                    for key, about in described["options"].items()
+                ]
+                with formatter.section(f"Options of {name}"):
+                    formatter.write_dl(rows or [("(none)", "")])
+
+
+@click.command("run", cls=WithPluginHelp)
+@click.option("--task", "tasks", multiple=True, help=f"{options.TASK_HELP} May be repeated.")
+@click.option("--method", "methods", multiple=True, help="A method's name. May be repeated.")
+@click.option("--file", type=click.Path(path_type=Path), metavar="RUNS.toml", help="Do the runs that this file lists.")
 @options.corpus_options
 @options.method_options
 @options.runtime_options
 @options.out_option
 @click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers.")
 @options.json_option
-def run_command(task: str, method: str, as_json: bool, **settings: Any) -> None:
-    """Run a method on a task, and score it."""
-    from parabench.harness import run
-    from parabench.summary import print_summary
+def run_command(tasks: list[str], methods: list[str], file: Path | None, as_json: bool, **settings: Any) -> None:
+    """Run each method on each task, and score it.
 
-    result = run(task, method, **settings)
-    if as_json:
-        click.echo(result.to_json(), nl=False)
+    With --method NAME, --help also shows that method's options.
+    """
+    import parabench as pb
+
+    if file:
+        source = click.get_current_context().get_parameter_source
+        given = {key: value for key, value in settings.items() if source(key) != click.core.ParameterSource.DEFAULT}
+        if tasks or methods or given.keys() - _FILE_OVERRIDES:
+            raise click.UsageError("With --file, the tasks, methods and their options go in the file.")
+        _report(pb.run_file(file, **given), as_json)
+    elif not (tasks and methods):
+        raise click.UsageError("Give --task and --method, or --file. `parabench list` shows the names.")
+    elif len(tasks) > 1 or len(methods) > 1:
+        _report(pb.run_many(tasks, methods, **settings), as_json)
+    elif as_json:
+        click.echo(pb.run(tasks[0], methods[0], **settings).to_json(), nl=False)
     else:
-        print_summary(result)
+        pb.print_summary(pb.run(tasks[0], methods[0], **settings))
+
+
+def _report(batch: "Batch", as_json: bool) -> None:
+    from parabench.summary import print_overview
+
+    if as_json:
+        results = [result.model_dump(mode="json") for result in batch.results]
+        click.echo(json.dumps({"results": results, "failures": [failure._asdict() for failure in batch.failures]}))
+    elif batch.results:
+        print_overview(batch.results)
+    if batch.failures:
+        reasons = (f"{method} on {task}: {reason.splitlines()[0]}" for task, method, reason in batch.failures)
+        total = len(batch.results) + len(batch.failures)
+        raise ParabenchError(f"{len(batch.failures)} of {total} runs failed:{listing(reasons, None)}")

@@ -1,0 +1,43 @@
+"""`parabench train` and `parabench predict`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from parabench.cli import options
+from parabench.cli.run import WithPluginHelp
+from parabench.metrics import METRICS
+from parabench.terminal import say
+
+
+@click.command("train", cls=WithPluginHelp)
+@click.option("--task", required=True, help=options.TASK_HELP)
+@click.option("--method", required=True, help="A method's name.")
+@options.corpus_options
+@options.method_options
+@options.runtime_options
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="MODEL", help="The file to write.")
+def train_command(**settings: Any) -> None:
+    """Fit a method on all labelled clips, and save the model."""
+    from parabench.training import train
+
+    info = train(**settings).info
+    say(f"Saved {info.method}, trained on {info.n_clips} clips of {info.task}, as {settings['out']}.")
+    if info.tuning_score is not None:
+        metric = METRICS[info.card.metric]
+        say(f"Tuning {metric.label} {metric.format(info.tuning_score)}, which is optimistic; `run` gives a fair score.")
+
+
+@click.command("predict")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("audio", nargs=-1, required=True, type=click.Path(path_type=Path))
+@options.runtime_options
+def predict_command(model: Path, audio: tuple[Path, ...], **settings: Any) -> None:
+    """Label AUDIO files or folders with a saved MODEL, as CSV.
+
+    Here `--precision auto` is the precision that the model was trained in.
+    """
+    from parabench.model_file import load_model
+
+    click.echo(load_model(model).predict(audio, **settings).to_csv(), nl=False)
