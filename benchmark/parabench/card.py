@@ -13,6 +13,8 @@ class Expected(Record):
 
     clips: int | None = None
     speakers: int | None = None
+    speakers_in: tuple[str, ...] = ()
+    """The splits over which `speakers` is counted; empty for the whole corpus."""
     splits: dict[str, int] = {}
     classes: dict[str, int] = {}
     """Clips per class, counted over `classes_in`."""

@@ -100,15 +100,34 @@ def _shared(codes: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarra
     return np.unique(codes[test][np.isin(codes[test], codes[train]) & (codes[test] >= 0)])
 
 
+def counts(clips: Sequence[Clip], card: TaskCard) -> list[tuple[str, int, int | None]]:
+    """What is counted, how many this copy has, and how many the owners state."""
+    expected = card.expected
+
+    def split_of(clip: Clip) -> str | None:
+        # Where the owners have no dev split, the task took it from their training side.
+        return "train" if clip.split == "dev" and expected.splits and "dev" not in expected.splits else clip.split
+
+    def within(splits: Sequence[str]) -> list[Clip]:
+        return [clip for clip in clips if not splits or clip.split in splits or split_of(clip) in splits]
+
+    def where(splits: Sequence[str]) -> str:
+        return f" in {' and '.join(splits)}" if splits else ""
+
+    splits, classes = Counter(map(split_of, clips)), Counter(clip.label for clip in within(expected.classes_in))
+    speakers = {clip.speaker for clip in within(expected.speakers_in)} - {None}
+    return [
+        ("clips", len({without_audio_suffix(clip.name) for clip in clips}), expected.clips),
+        (f"speakers{where(expected.speakers_in)}", len(speakers), expected.speakers),
+        *((f"{split} clips", splits[split], count) for split, count in expected.splits.items()),
+        *(
+            (f"clips of class {name}{where(expected.classes_in)}", classes[name], expected.classes.get(name))
+            for name in card.classes
+        ),
+    ]
+
+
 def differences(clips: Sequence[Clip], card: TaskCard) -> list[str]:
     """How this copy differs from the owners' counts."""
-    expected = card.expected
-    splits = Counter("train" if clip.split == "dev" and "dev" not in expected.splits else clip.split for clip in clips)
-    classes = Counter(clip.label for clip in clips if not expected.classes_in or clip.split in expected.classes_in)
-    counts = [
-        ("clips", len({without_audio_suffix(clip.name) for clip in clips}), expected.clips),
-        ("speakers", len({clip.speaker for clip in clips} - {None}), expected.speakers),
-        *((f"{split} clips", splits[split], count) for split, count in expected.splits.items()),
-        *((f"clips of class {name}", classes[name], count) for name, count in expected.classes.items()),
-    ]
-    return [f"{found} {what} instead of {wanted}" for what, found, wanted in counts if wanted not in (None, found)]
+    rows = counts(clips, card)
+    return [f"{found} {what} instead of {wanted}" for what, found, wanted in rows if wanted not in (None, found)]

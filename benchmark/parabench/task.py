@@ -53,7 +53,7 @@ class Corpus:
 class Download:
     url: str
     size: int
-    """In bytes, roughly."""
+    """In bytes; an estimate will do. It is never shown, and decides whether a run fetches unasked."""
     checksum: str | None = None
     """As `md5:...` or `sha256:...`."""
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import parabench as pb
+from parabench_tasks.quoted import quoted
 
 EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgust", "surprised")
 TEST_ACTORS = (
@@ -46,14 +47,8 @@ class Ravdess(pb.Task):
             hours=1.48,
             sample_rates=(48_000,),
         ),
-        published=tuple(
-            pb.Quoted(
-                system=system,
-                score=score,
-                source="Ma et al., EmoBox, Table 4",
-                caveat="The same test folds, with EmoBox's own classifier and tuning.",
-            )
-            for system, score in EMOBOX_SCORES.items()
+        published=quoted(
+            "Ma et al., EmoBox, Table 4", "The same test folds, with EmoBox's own classifier and tuning.", EMOBOX_SCORES
         ),
     )
     downloads = (

@@ -23,6 +23,7 @@ class SpeechoceanAge(pb.Task):
         url="https://www.openslr.org/101/",
         expected=pb.Expected(clips=5000, speakers=250, splits={"train": 2500, "test": 2500}, sample_rates=(16_000,)),
     )
+    # The size is an estimate, and no checksum is known.
     downloads = (pb.Download("https://www.openslr.org/resources/101/speechocean762.tar.gz", 520_000_000),)
 
     def read(self, root: Path) -> pb.Corpus:
@@ -40,9 +41,7 @@ class SpeechoceanAge(pb.Task):
 
 
 def _kaldi_table(path: Path) -> dict[str, str]:
-    try:
-        return dict(line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip())
-    except OSError as error:
-        raise pb.ParabenchError(f"{path}: {error.strerror}.") from None
-    except ValueError:
-        raise pb.ParabenchError(f"{path} must be UTF-8 text with a key and one value on each line.") from None
+    table = pb.read_table(path, header=False)
+    wrong = [row for row, cells in enumerate(table.rows) if len(cells) != 2]
+    table.refuse(wrong, "each line must hold a key and one value.", [" ".join(cells) for cells in table.rows])
+    return dict(zip(table.texts("1"), table.texts("2"), strict=True))

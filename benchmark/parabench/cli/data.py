@@ -1,0 +1,74 @@
+"""`parabench data fetch` and `parabench data check`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from parabench.cli import options
+from parabench.errors import ParabenchError
+from parabench.terminal import console
+
+if TYPE_CHECKING:
+    from parabench.datacheck import DataReport
+
+
+@click.group("data")
+def data_group() -> None:
+    """Fetch a corpus, or check your copy of one."""
+
+
+@data_group.command("fetch")
+@click.argument("task")
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder to make. By default the corpus's folder under PARABENCH_DATA.",
+)
+def fetch_command(task: str, data: Path | None) -> None:
+    """Download the open corpus of TASK, or say how to apply for it."""
+    from parabench.fetch import fetch
+
+    click.echo(fetch(task, data=data))
+
+
+@data_group.command("check")
+@click.argument("task")
+@options.corpus_options
+@options.json_option
+def check_command(task: str, as_json: bool, **settings: Any) -> None:
+    """Compare your copy with what TASK expects. Fails if a run would refuse it."""
+    from parabench.datacheck import check_data
+
+    report = check_data(task, **settings)
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    else:
+        _print_report(report)
+    if not report.usable:
+        raise ParabenchError(report.problem)
+
+
+def _print_report(report: DataReport) -> None:
+    from rich.table import Table
+
+    table, output = Table("", "Found", "Expected", box=None, pad_edge=False), console()
+    for count in report.counts:
+        style = None if count.expected in (None, count.found) else "yellow"
+        table.add_row(count.what, str(count.found), "" if count.expected is None else str(count.expected), style=style)
+    table.add_row("hours", f"{report.hours:.2f}", f"about {report.expected_hours:g}" if report.expected_hours else "")
+    rates = ", ".join(f"{rate} ({clips} clips)" for rate, clips in report.sample_rates.items())
+    table.add_row("sample rates", rates, ", ".join(map(str, report.expected_sample_rates)))
+    table.add_row("clips without a label", str(report.unlabelled))
+    table.add_row("unreadable files", str(len(report.unreadable)), "0", style="red" if report.unreadable else None)
+    output.print(f"{report.task} in {report.folder}\n", style="bold", soft_wrap=True)
+    output.print(table, "")
+    for note in report.notes:
+        output.print(f"{note.text} {', '.join(note.names[:20])}{' ...' * (len(note.names) > 20)}".strip())
+    if report.complete:
+        output.print("Complete, and ready to run.", style="bold green")
+    elif report.usable:
+        output.print("It runs, but its results are marked incomplete.", style="bold yellow")

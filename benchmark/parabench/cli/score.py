@@ -1,0 +1,40 @@
+"""`parabench score`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from parabench.cli import options
+
+
+@click.command("score")
+@click.argument("predictions", type=click.Path(path_type=Path))
+@click.option("--task", required=True, help="A task's name, or your own table of clips (CSV, TSV, xlsx).")
+@options.corpus_options
+@click.option("--name", help="The system's name in results. By default the file's.")
+@click.option(
+    "--track",
+    type=click.Choice(["clip-by-clip", "whole-test-set"]),
+    default="clip-by-clip",
+    show_default=True,
+    help="whole-test-set if any prediction drew on other test clips.",
+)
+@click.option("--description", default="", help="One line on the system.")
+@click.option("--url", default="", help="A link to its paper or code.")
+@options.out_option
+@options.json_option
+def score_command(task: str, predictions: Path, as_json: bool, **settings: Any) -> None:
+    """Score PREDICTIONS that another tool made.
+
+    It is a table with the columns file and prediction, or a challenge's submission file.
+    The result is marked as self-reported.
+    """
+    from parabench.external import score
+    from parabench.summary import print_summary
+
+    result = score(task, predictions, **settings)
+    if as_json:
+        click.echo(result.to_json(), nl=False)
+    else:
+        print_summary(result)

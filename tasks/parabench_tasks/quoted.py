@@ -1,0 +1,17 @@
+"""Published figures for the tasks' cards."""
+
+from collections.abc import Mapping
+
+import parabench as pb
+
+VETRAB = "Vetráb & Gosztolya, Aggregation Strategies of Wav2vec 2.0 Embeddings for Computational Paralinguistic Tasks"
+
+
+def quoted(source: str, caveat: str, scores: Mapping[str, float]) -> tuple[pb.Quoted, ...]:
+    return tuple(pb.Quoted(system=name, score=score, source=source, caveat=caveat) for name, score in scores.items())
+
+
+def aggregations(caveat: str, scores: Mapping[str, float]) -> tuple[pb.Quoted, ...]:
+    """Test scores of the paper behind `aggregation-svm`, by aggregation."""
+    systems = {f"XLSR-53 convolutional layer, {name}, SVM": score for name, score in scores.items()}
+    return quoted(VETRAB, caveat, systems)

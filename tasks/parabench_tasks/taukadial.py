@@ -1,0 +1,126 @@
+"""TAUKADIAL, the Interspeech 2024 challenge on mild cognitive impairment."""
+
+from pathlib import Path
+from typing import ClassVar
+
+import parabench as pb
+from parabench_tasks import label_files
+from parabench_tasks.label_files import FileOption
+from parabench_tasks.quoted import quoted
+
+# The files are spelt without the second A.
+NAME = r"taukdial-\d+-[1-3]"
+CHALLENGE = "Luz et al., Connected Speech-Based Cognitive Assessment in Chinese and English"
+FUSION = (
+    "Gosztolya & Tóth, Combining Acoustic Feature Sets for Detecting Mild Cognitive Impairment "
+    "in the Interspeech'24 TAUKADIAL Challenge"
+)
+UNIT_UNKNOWN = "Whether the organisers scored recordings or subjects is not known."
+
+
+class Taukadial(pb.Task):
+    name = "taukadial"
+    folder = "taukadial"
+    card = pb.TaskCard(
+        title="TAUKADIAL diagnosis",
+        description="Mild cognitive impairment, from three picture descriptions a subject; Interspeech 2024.",
+        classes=("NC", "MCI"),
+        unit="speaker",
+        labels_vary_within_speaker=False,
+        public_columns=("subject", "picture"),
+        prompt_column="picture",
+        protocol_notes="The train and test split and the metric are the challenge's. parabench scores subjects, "
+        f"and tunes on its own deal of 5 × 20 folds of subjects. {UNIT_UNKNOWN}",
+        owners_splits=True,
+        licence="DementiaBank membership; no redistribution",
+        citation=CHALLENGE,
+        obtain="Apply for DementiaBank membership, then download both TAUKADIAL-24 archives and testgroundtruth.csv.",
+        expected=pb.Expected(
+            clips=507,
+            speakers=169,
+            splits={"train": 387, "test": 120},
+            classes={"NC": 165, "MCI": 222},
+            classes_in=("train",),
+        ),
+        published=(
+            *quoted(CHALLENGE, UNIT_UNKNOWN, {"Challenge baseline": 59.2}),
+            *quoted(
+                FUSION,
+                f"Tuned for F1 instead of UAR, on other folds. {UNIT_UNKNOWN}",
+                {
+                    "compare": 44.4,
+                    "conv": 47.2,
+                    "conv + compare": 49.4,
+                    "conv + hidden": 49.4,
+                    "conv + compare + hidden": 44.1,
+                },
+            ),
+        ),
+    )
+    column: ClassVar[str] = "dx"
+    challenge_task: ClassVar[int] = 1
+
+    labels: FileOption | None = pb.option(None, "The training labels. By default groundtruth.csv.")
+    test_labels: FileOption | None = pb.option(None, "The test labels. By default testgroundtruth.csv, if it is there.")
+    label_column: str | None = pb.option(None, "The label column of test_labels, if it is not dx or mmse.")
+
+    def read(self, root: Path) -> pb.Corpus:
+        files = pb.find_audio(root, NAME)
+        training = self._labels(label_files.label_file(root, "groundtruth.csv", self.labels), self.column)
+        test_path = self.test_labels and label_files.given_path(root, self.test_labels)
+        test_path = test_path or pb.find_file(root, "testgroundtruth.csv")
+        test = self._labels(test_path, self.label_column or self.column) if test_path else {}
+        if both := sorted(training.keys() & test.keys()):
+            raise pb.ParabenchError(f"These clips have both a training and a test label:{pb.listing(both)}")
+        label_files.require_audio(root, files, [*training, *test])
+        labels, clips = training | test, []
+        for stem, path in files.items():
+            _, subject, picture = stem.split("-")
+            split = "train" if stem in training or (path.parent.name == "train" and stem not in test) else "test"
+            # Subjects' numbers may follow site or diagnosis.
+            columns = {"subject": pb.digest("subject", subject)[:12], "picture": picture}
+            clips.append(pb.Clip(path.name, path, labels.get(stem), subject, split, columns=columns))
+        return pb.Corpus(clips, pb.TrainTest(tuning_folds=20, tuning_repeats=5))
+
+    def _labels(self, path: Path, column: str) -> dict[str, str | float | None]:
+        table = pb.read_table(path, ("tkdname", column))
+        cells = table.texts(column, "For the test labels, --task-set label_column=NAME names another.")
+        values = label_files.spelt_as(self.card.classes, cells) if self.card.classes else table.numbers(column)
+        return label_files.by_clip(table, table.texts("tkdname"), values, NAME)
+
+    def write_submission(self, predictions: pb.Predictions, folder: Path) -> None:
+        """One row per recording, each with its subject's fused decision."""
+        if predictions.clips:
+            rows = zip(predictions.clips, predictions.by_speaker().decisions(), strict=True)
+            lines = [f"{pb.without_audio_suffix(clip.name)}.wav;{decision}\n" for clip, decision in rows]
+            with pb.atomic_write(folder / f"taukadial_results_task{self.challenge_task}_attempt1.txt") as file:
+                file.write("".join([f"tkdname;{self.column}\n", *lines]).encode())
+
+
+class TaukadialMmse(Taukadial):
+    name = "taukadial-mmse"
+    card = Taukadial.card.model_copy(
+        update={
+            "title": "TAUKADIAL MMSE",
+            "description": "The MMSE score (regression), from three picture descriptions a subject; Interspeech 2024.",
+            "metric": "rmse",
+            "classes": (),
+            "expected": Taukadial.card.expected.model_copy(update={"classes": {}, "classes_in": ()}),
+            "published": (
+                *quoted(CHALLENGE, UNIT_UNKNOWN, {"Challenge baseline": 2.89}),
+                *quoted(
+                    FUSION,
+                    f"Tuned on other folds; its pause model is not public. {UNIT_UNKNOWN}",
+                    {
+                        "pause": 2.608,
+                        "hidden": 2.660,
+                        "hidden + pause": 2.612,
+                        "hidden + pause + compare": 2.702,
+                        "all four sets": 2.683,
+                    },
+                ),
+            ),
+        }
+    )
+    column = "mmse"
+    challenge_task = 2
