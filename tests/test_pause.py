@@ -21,9 +21,9 @@ def vectors(*waveforms):
     return [parts["vector"] for parts in Pause().extract_all(waveforms, ["vector"], pb.Runtime())]
 
 
-def buzz(hertz, overtone=0.5):
+def buzz(hertz, roll_off=1):
     phase = 2 * np.pi * np.cumsum(hertz) / 16_000
-    return ((np.sin(phase) + overtone * np.sin(12 * phase)) / 2).astype(np.float32)
+    return (sum(np.sin(harmonic * phase) / harmonic**roll_off for harmonic in range(1, 40)) / 2).astype(np.float32)
 
 
 def noise(samples):
@@ -53,8 +53,8 @@ def test_it_finds_spliced_silences_and_vowels_of_held_out_speakers(corpora, corp
 def test_only_an_audible_steady_voice_is_a_filled_pause():
     time, steady = np.arange(32_000) / 16_000, np.full(32_000, 120)
     assert steady_voice(buzz(steady))[1:-1].min() > 0.9
-    wavering_pitch = buzz(150 + 30 * np.sin(2 * np.pi * 3 * time), 0)
-    wavering_timbre = buzz(steady, 0.5 + 0.5 * np.sin(2 * np.pi * 4 * time) ** 3)
+    wavering_pitch = buzz(150 + 30 * np.sin(2 * np.pi * 3 * time))
+    wavering_timbre = buzz(steady, 1.5 + 0.5 * np.sin(2 * np.pi * 4 * time))
     for other in (wavering_pitch, wavering_timbre, noise(32_000), buzz(steady) / 300):
         assert steady_voice(other).max() < 0.5
 
