@@ -2,15 +2,17 @@
 
 import parabench as pb
 from parabench_methods.chance import Chance
+from parabench_methods.feature_fusion import FeatureFusion
+from parabench_methods.features.transformer import Transformer
+from parabench_methods.spectrogram_svm import SpectrogramSvm
+from parabench_methods.transformer_svm import TransformerSvm
 
 
 @pb.hookimpl
 def parabench_methods() -> list[type[pb.Method]]:
-    return [
-        Chance,
-    ]
+    return [Chance, FeatureFusion, SpectrogramSvm, TransformerSvm]
 
 
 @pb.hookimpl
 def parabench_extractors() -> list[type[pb.Extractor]]:
-    return []
+    return [Transformer]

@@ -1,0 +1,109 @@
+"""What the encoder families share: loading, padding and attention."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import nn
+
+import parabench as pb
+from parabench_methods.features.transformer import CONV, depth_of
+
+__all__ = ["CONV", "Encoder", "Layer", "load_pretrained", "real_frames", "stack"]
+
+Layer = tuple[int, torch.Tensor, list[int]]
+"""A layer's number, its (batch, time, dimensions) frames, and how many of them are real in each clip."""
+
+
+class Encoder(nn.Module):
+    """Layer 0 is the input of the first block, as in transformers' `hidden_states`; the model's last
+    layer is its `last_hidden_state`. Padding within a batch changes no real frame.
+    """
+
+    window = 30 * pb.SAMPLE_RATE
+    """The most samples that one waveform may have."""
+
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+        super().__init__()
+        self.depth = depth_of(checkpoint) if depth is None else max(depth, 0)
+        self.whole = self.depth == depth_of(checkpoint)
+        self.padded = padded
+        file = checkpoint.file("preprocessor_config.json")
+        self.preprocessing: dict[str, Any] = json.loads(file.read_bytes()) if file else {}
+        if self.preprocessing.get("sampling_rate", pb.SAMPLE_RATE) != pb.SAMPLE_RATE:
+            raise pb.ParabenchError(f"The model {checkpoint.source} does not take 16 kHz audio.")
+
+    def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
+        """Each layer in turn. One that is not asked for is not computed."""
+        raise NotImplementedError
+
+    def front_end(self) -> list[nn.Module]:
+        """The modules that fine-tuning leaves frozen."""
+        raise NotImplementedError
+
+    def cost(self, samples: int) -> int:
+        """The samples that a waveform of this length takes up in a batch."""
+        return self.window if self.padded else samples
+
+
+def load_pretrained(checkpoint: pb.Checkpoint, needed: str = "", **config: Any) -> Any:
+    """The base model in fp32. Refuses a checkpoint that lacks a tensor whose name starts with `needed`."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if checkpoint.config["model_type"] != "wavlm":
+        config["attn_implementation"] = "parabench"
+    if not checkpoint.local:
+        # Fetching it here gives a clear error, and spares from_pretrained its own look-ups.
+        config |= {"revision": checkpoint.revision, "local_files_only": bool(checkpoint.file("model.safetensors"))}
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            checkpoint.source, dtype=torch.float32, output_loading_info=True, **config
+        )
+    except (OSError, RuntimeError, ValueError, SafetensorError) as error:
+        raise pb.ParabenchError(f"Cannot load the model {checkpoint.source}: {error}") from None
+    # masked_spec_embed only serves pretraining's masks.
+    lacking = sorted(key for key in report["missing_keys"] if key.startswith(needed) and key != "masked_spec_embed")
+    if lacking:
+        raise pb.ParabenchError(
+            f"The model {checkpoint.source} lacks these tensors, which would be left random:{pb.listing(lacking)}"
+        )
+    return model
+
+
+def stack(waveforms: Sequence[np.ndarray], device: torch.device, length: int | None = None) -> torch.Tensor:
+    """(batch, samples) in fp32, padded with zeros."""
+    batch = np.zeros((len(waveforms), length or max(map(len, waveforms))), np.float32)
+    for row, waveform in zip(batch, waveforms, strict=True):
+        row[: len(waveform)] = waveform
+    return torch.from_numpy(batch).to(device)
+
+
+def real_frames(lengths: Sequence[int], frames: torch.Tensor) -> torch.Tensor | None:
+    """A (batch, time) mask, or None if nothing is padding."""
+    if min(lengths) == frames.shape[1]:
+        return None
+    limits = torch.tensor(lengths).to(frames.device, non_blocking=True)
+    return torch.arange(frames.shape[1], device=frames.device) < limits[:, None]
+
+
+def _attend(
+    module: nn.Module,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor | None,
+    scaling: float | None = None,
+    dropout: float = 0.0,
+    **_: Any,
+) -> tuple[torch.Tensor, None]:
+    """Attention under a (batch, time) mask of real frames."""
+    mask = None if attention_mask is None else attention_mask[:, None, None]
+    output = nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scaling)
+    return output.transpose(1, 2), None
+
+
+transformers.AttentionInterface.register("parabench", _attend)

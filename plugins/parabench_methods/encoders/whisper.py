@@ -1,0 +1,58 @@
+"""Whisper's encoder, without its padding to 30 s unless that is asked for."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+from transformers.audio_utils import mel_filter_bank
+
+import parabench as pb
+from parabench_methods.encoders.base import Encoder, Layer, load_pretrained, real_frames, stack
+from parabench_methods.encoders.kernels import TimeConv
+
+_FFT, _HOP = 400, 160
+
+
+class WhisperEncoder(Encoder):
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+        super().__init__(checkpoint, depth, padded)
+        model = load_pretrained(checkpoint, "encoder.", encoder_layers=self.depth, decoder_layers=0).encoder
+        self.convs = nn.ModuleList(TimeConv(conv, nn.functional.gelu) for conv in (model.conv1, model.conv2))
+        self.positions, self.blocks, self.norm = model.embed_positions, model.layers, model.layer_norm
+        self.window = 2 * _HOP * model.config.max_source_positions
+        bands = model.config.num_mel_bins
+        filters = mel_filter_bank(_FFT // 2 + 1, bands, 0, 8000, pb.SAMPLE_RATE, "slaney", "slaney")
+        # Not a buffer, so that it stays in fp32 when the weights do not.
+        self.filters = torch.from_numpy(filters).float()
+
+    def front_end(self) -> list[nn.Module]:
+        return [self.convs, self.positions]
+
+    def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
+        lengths = [(len(each) // _HOP + 1) // 2 for each in waveforms]
+        if self.padded:
+            waveforms = [np.pad(each, (0, self.window - len(each))) for each in waveforms]
+        frames, real = self._log_mel(waveforms)
+        frames = frames.to(self.norm.weight.dtype)
+        for conv in self.convs:
+            frames = conv(frames if real is None else frames * real[..., None])
+        frames = frames + self.positions.weight[: frames.shape[1]]
+        yield 0, frames, lengths
+
+        real = None if self.padded else real_frames(lengths, frames)
+        for number, block in enumerate(self.blocks, 1):
+            frames = block(frames, real)
+            yield number, self.norm(frames) if self.whole and number == self.depth else frames, lengths
+
+    def _log_mel(self, waveforms: Sequence[np.ndarray]) -> tuple[torch.Tensor, torch.Tensor | None]:
+        """WhisperFeatureExtractor's features, each clip mirrored at its own end and floored at its own peak."""
+        device = self.norm.weight.device
+        self.filters = self.filters.to(device)
+        samples = stack([np.pad(each, _FFT // 2, "reflect") for each in waveforms], device)
+        with torch.autocast(device.type, enabled=False):
+            spectrum = torch.fft.rfft(samples.unfold(1, _FFT, _HOP)[:, :-1] * torch.hann_window(_FFT, device=device))
+            mel = ((spectrum.real**2 + spectrum.imag**2) @ self.filters).clamp(min=1e-10).log10()
+        real = real_frames([len(each) // _HOP for each in waveforms], mel)
+        peak = (mel if real is None else mel.masked_fill(~real[..., None], -10)).amax((1, 2), keepdim=True)
+        return (torch.maximum(mel, peak - 8) + 4) / 4, real

@@ -1,0 +1,109 @@
+"""Gosztolya & Tóth, Combining Acoustic Feature Sets for Detecting Mild Cognitive Impairment."""
+
+from typing import Any
+
+import numpy as np
+
+import parabench as pb
+from parabench_methods.features.named import named_extractor
+from parabench_methods.features.transformer import ModelName, Transformer
+from parabench_methods.learners.examples import Balance, examples_of
+from parabench_methods.learners.selection import Select, select
+from parabench_methods.learners.svm import Svm, predict_svm
+
+_ENCODER_LAYERS = {"conv": "conv", "hidden": "last"}
+_CHUNK, _HOP, _SHORTEST = 30.0, 15.0, 10.0
+
+
+class FeatureFusion(pb.Method):
+    """A linear SVM per feature set and picture, fused by the mean, with forward selection over the sets."""
+
+    name = "feature-fusion"
+
+    sets: pb.CommaList[str] = pb.option(
+        ("compare", "pause", "conv", "hidden"), "conv, hidden, or any registered extractor.", min_length=1
+    )
+    model: ModelName = pb.option("jonatasgrosman/wav2vec2-large-xlsr-53-english", "The encoder of conv and hidden.")
+    pause_classifier: str | None = pb.option(
+        None, "A frame classifier for filled pauses, in place of the signal measure."
+    )
+    select: Select = pb.option("forward", "Choose the sets on the tuning splits, or fuse them all.")
+    chunks: bool = pb.option(False, "Learn from chunks of 30 s that overlap by half, and fuse them.")
+    balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
+
+    def _extractor(self, name: str) -> pb.Extractor:
+        if name in _ENCODER_LAYERS:
+            return Transformer(model=self.model, layers=_ENCODER_LAYERS[name], normalise=True)
+        return named_extractor(name, classifier=self.pause_classifier)
+
+    def extractors(self) -> list[pb.Extractor]:
+        return [self._extractor(name) for name in self.sets]
+
+    def _pieces(self, clips: pb.Clips) -> tuple[pb.Clips, np.ndarray]:
+        return clips.chunks(_CHUNK, _HOP, _SHORTEST) if self.chunks else (clips, np.arange(len(clips)))
+
+    def fit(self, train: pb.TrainingSet) -> pb.Model:
+        pieces, owners = self._pieces(train)
+        features = {name: pieces.features(self._extractor(name)) for name in self.sets}
+        svm, groups = Svm(balance=self.balance), _prompt_groups(train, owners)
+        examples = {prompt: examples_of(train, owners[rows]) for prompt, rows in groups.items()}
+        tuned = {
+            prompt: dict(zip(features, svm.tune(examples[prompt], (x[rows] for x in features.values())), strict=True))
+            for prompt, rows in groups.items()
+        }
+        # Where each out-of-fold output belongs among the dev rows of the task's own splits.
+        starts = np.cumsum([0] + [len(split.dev) for split in train.tuning])
+        places = np.concatenate(
+            [
+                start + np.searchsorted(split.dev, owners[rows][own.dev])
+                for prompt, rows in groups.items()
+                for start, split, own in zip(starts, train.tuning, examples[prompt].tuning, strict=False)
+            ]
+        )
+        outputs = {
+            name: _means(places, np.concatenate([tuned[prompt][name].outputs for prompt in groups]))
+            for name in features
+        }
+        chosen = select(train, outputs, self.select, "feature set")
+        models = {
+            prompt: svm.refit(examples[prompt], [(features[name][rows], tuned[prompt][name]) for name in chosen.names])
+            for prompt, rows in groups.items()
+        }
+        choices: dict[str, Any] = {"sets": "+".join(chosen.names)}
+        choices |= {f"C ({name})": " / ".join(f"{tuned[p][name].cost:g}" for p in groups) for name in chosen.names}
+        choices["solver"] = next(iter(models.values()))[0]["solver"]
+        return pb.Model({"sets": chosen.names, "models": models}, choices, chosen.score, chosen.figures)
+
+    def predict(self, state: Any, clips: pb.Clips) -> np.ndarray:
+        pieces, owners = self._pieces(clips)
+        prompts = _prompts(clips)[owners]
+        # A recording whose picture is unknown goes to every picture's model.
+        unknown = ~np.isin(prompts, list(state["models"]))
+        places, outputs = [], []
+        for number, name in enumerate(state["sets"]):
+            features = pieces.features(self._extractor(name))
+            for prompt, models in state["models"].items():
+                if len(rows := np.flatnonzero((prompts == prompt) | unknown)):
+                    places.append(owners[rows])
+                    outputs.append(predict_svm(models[number], features[rows]))
+        return _means(np.concatenate(places), np.concatenate(outputs))
+
+
+def _prompts(clips: pb.Clips) -> np.ndarray:
+    return clips.columns.get(clips.task.prompt_column or "", np.full(len(clips), ""))
+
+
+def _prompt_groups(train: pb.TrainingSet, owners: np.ndarray) -> dict[str, np.ndarray]:
+    """The rows of each prompt; or all rows as one, if some prompt lacks a class on a training side."""
+    prompts, needed = _prompts(train), max(len(train.task.classes), 1)
+    names = np.unique(prompts).tolist()
+    sides = (train.labels[split.train[prompts[split.train] == name]] for name in names for split in train.tuning)
+    if any(len(np.unique(labels)) < needed for labels in sides):
+        return {"": np.arange(len(owners))}
+    return {name: np.flatnonzero(prompts[owners] == name) for name in names}
+
+
+def _means(places: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    sums = np.zeros((places.max() + 1, *outputs.shape[1:]))
+    np.add.at(sums, places, outputs)
+    return (sums.T / np.bincount(places)).T

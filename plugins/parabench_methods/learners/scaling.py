@@ -1,0 +1,34 @@
+"""Standardising features, over all training clips or within each speaker."""
+
+import numpy as np
+
+Scaler = dict[str, np.ndarray]
+
+_PRIOR_CLIPS = 2.0
+"""The training side's statistics count as this many clips of each speaker, so that a speaker with
+one clip is not scaled to nothing."""
+
+
+def fit_scaler(features: np.ndarray) -> Scaler:
+    """A constant dimension gets a scale of 0: it taught nothing, so it must not sway a prediction."""
+    mean = features.mean(0, dtype=np.float64).astype(np.float32)
+    centred = features - mean
+    std = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64) / len(features))
+    varies = std > 1e-6 * np.abs(mean) + 1e-30
+    return {"mean": mean, "scale": np.divide(1, std, out=np.zeros_like(std), where=varies).astype(np.float32)}
+
+
+def scale(scaler: Scaler, features: np.ndarray) -> np.ndarray:
+    scaled = np.subtract(features, scaler["mean"], dtype=np.float32)
+    scaled *= scaler["scale"]
+    return scaled
+
+
+def scale_per_speaker(scaler: Scaler, features: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    scaled = scale(scaler, features)
+    for speaker in np.unique(speakers):
+        rows = np.flatnonzero(speakers == speaker)
+        count = len(rows) + _PRIOR_CLIPS
+        centred = scaled[rows] - scaled[rows].sum(0) / count
+        scaled[rows] = centred / np.sqrt(((centred**2).sum(0) + _PRIOR_CLIPS) / count)
+    return scaled
