@@ -58,7 +58,9 @@ def locate_audio(cells: Sequence[str], root: Path) -> list[tuple[str, Path]]:
     if unclear := [f"{path}: {' and '.join(map(str, found))}" for path, found in files.items() if len(found) > 1]:
         raise ParabenchError(f"These names match several files. Write their paths from {root}:{listing(unclear)}")
     names = _without_location(list(files), root)
-    return [(names[path], files[path][0]) for path in written]
+    # One file under two spellings gets one name, so that the guards see it twice.
+    name_of = {files[path][0]: names[path] for path in sorted(files)}
+    return [(name_of[files[path][0]], files[path][0]) for path in written]
 
 
 def _without_location(paths: Sequence[str], root: Path) -> dict[str, str]:

@@ -90,14 +90,19 @@ def _text_rows(path: Path, text: str, delimiter: str, quote: str = '"') -> Itera
         try:
             for cells in reader:
                 # A quote that never closes swallows the rest of the file, and its clips with it.
-                if reader.line_num > line and cells[-1].count(delimiter) >= max(1, reader.line_num - line):
-                    raise csv.Error("a cell runs on over several rows")
+                if reader.line_num > line and _holds_a_row(cells, delimiter):
+                    raise csv.Error("a cell runs on over what look like further rows")
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise ParabenchError(f"{path}, line {line}: {error}. Is a quotation mark left open?") from None
 
     return _tidy(path, numbered())
+
+
+def _holds_a_row(cells: list[str], delimiter: str) -> bool:
+    further_lines = (line for cell in cells for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) >= max(1, len(cells) - 1) for line in further_lines)
 
 
 def _arff_rows(path: Path, text: str) -> Iterator[Row]:

@@ -5,12 +5,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from parabench.errors import ParabenchError
+from parabench.errors import ParabenchError, listing
 from parabench.tables import Table, as_number
-from parabench.task import Note
+from parabench.task import Clip, Note
 
 _MOST_CLASS_CODES = 20
 """Up to this many different whole numbers could as well be codes of classes."""
+SHARED_IDS = "If ids repeat across groups, add --task-set speaker_column=GROUP,ID."
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
@@ -58,6 +59,24 @@ def merge_spellings(cells: Sequence[str], what: str) -> tuple[list[str], list[No
 
 def _spaced(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def labels_vary_within_speaker(clips: Sequence[Clip], *, refuse: bool) -> tuple[bool, list[Note]]:
+    """Whether at least half of the speakers with several clips have several labels. A smaller share is named."""
+    labels: dict[str, list] = {}
+    for clip in clips:
+        if clip.label is not None:
+            labels.setdefault(str(clip.speaker), []).append(clip.label)
+    mixed = tuple(sorted(speaker for speaker, found in labels.items() if len(set(found)) > 1))
+    if mixed and refuse:
+        raise ParabenchError(
+            f"unit=speaker needs one label a speaker. {SHARED_IDS} These have several:{listing(mixed)}"
+        )
+    if not mixed or 2 * len(mixed) >= sum(len(found) > 1 for found in labels.values()):
+        return bool(mixed), []
+    return False, [
+        Note(text=f"Only {len(mixed)} of {len(labels)} speakers have several labels. {SHARED_IDS}", names=mixed)
+    ]
 
 
 def split_names(table: Table, column: str) -> list[str]:

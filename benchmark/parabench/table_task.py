@@ -7,14 +7,14 @@ from typing import Literal
 from pydantic import Field
 
 from parabench.card import TaskCard
-from parabench.component import option
+from parabench.component import CommaList, option
 from parabench.corpus_files import without_audio_suffix
 from parabench.errors import ParabenchError, unknown_name
 from parabench.metrics import METRICS
 from parabench.protocols import FixedFolds, Protocol, SpeakerFolds, TrainTest
 from parabench.provenance import flags, options_of
 from parabench.table_audio import locate_audio, segment_name
-from parabench.table_labels import holds_classes, merge_spellings, split_names
+from parabench.table_labels import holds_classes, labels_vary_within_speaker, merge_spellings, split_names
 from parabench.tables import Table, plain, read_table
 from parabench.task import Clip, Corpus, Note, Task
 
@@ -41,7 +41,9 @@ class TableTask(Task):
     folds: int = option(5, "Folds by speaker. Giving it sets aside a split or fold column.", ge=2)
     speakers: Literal["column", "one-per-file"] = option("column", "one-per-file: no one speaks in two files.")
     file_column: str = option("file", "The column of audio paths.")
-    speaker_column: str = option("speaker", "The column of speaker ids.")
+    speaker_column: CommaList[str] = option(
+        ("speaker",), "The column of speaker ids, or several that together tell.", min_length=1
+    )
     split_column: str = option("split", "The optional column that says train, dev or test.")
     fold_column: str = option("fold", "The optional column that names each clip's test fold.")
     start_column: str = option("start", "The optional column of each clip's start in its file, in seconds.")
@@ -61,7 +63,7 @@ class TableTask(Task):
         return ["--task", self.table.name, "--target", self.target, *flags("--task-set", settings)]
 
     def read(self, root: Path) -> Corpus:
-        columns = (self.file_column, self.speaker_column, self.target or self.file_column)
+        columns = (self.file_column, *self.speaker_column, self.target or self.file_column)
         table = read_table(self.table.expanduser(), columns, sheet=self.sheet)
         files = _filled(table, self.file_column, "Name the column of audio paths with --task-set file_column=NAME.")
         splits, protocol, protocol_notes = self._splits(table)
@@ -83,21 +85,21 @@ class TableTask(Task):
             for row, (name, path) in enumerate(locate_audio(files, root))
         ]
         name = self.task_name or f"{self.table.stem}-{self.target}"
-        pairs = {(clip.speaker, clip.label) for clip in clips if clip.label is not None}
+        labels_vary, variation_notes = labels_vary_within_speaker(clips, refuse=self.unit == "speaker")
         card = TaskCard(
             title=name,
             description=f"The column {self.target} of the table {self.table.name}.",
             metric=self.metric or ("uar" if classes else "rmse"),
             classes=classes,
             unit=self.unit,
-            labels_vary_within_speaker=len(pairs) > len({speaker for speaker, _ in pairs}),
+            labels_vary_within_speaker=labels_vary,
             public_columns=("prompt",) if prompts else (),
             prompt_column="prompt" if prompts else None,
             normalise_amplitude=self.normalise_amplitude,
             protocol_notes=protocol_notes,
             restricted=self.restricted,
         )
-        return Corpus(clips, protocol, [*label_notes, *speaker_notes], card, name)
+        return Corpus(clips, protocol, [*label_notes, *speaker_notes, *variation_notes], card, name)
 
     def _splits(self, table: Table) -> tuple[Sequence[str | None], Protocol, str]:
         columns = {"split_column": self.split_column, "fold_column": self.fold_column}
@@ -149,8 +151,9 @@ class TableTask(Task):
                 "Name the column with --task-set speaker_column=NAME or, if no one speaks in two files, "
                 "add --task-set speakers=one-per-file."
             )
-            return merge_spellings(_filled(table, self.speaker_column, advice), "speaker ids")
-        if self.speaker_column in table:
+            columns = [_filled(table, column, advice) for column in self.speaker_column]
+            return merge_spellings(["/".join(cells) for cells in zip(*columns, strict=True)], "speaker ids")
+        if any(column in table for column in self.speaker_column):
             raise ParabenchError(f"{table.path} has speaker ids, so leave out --task-set speakers=one-per-file.")
         return None, [Note(text="That each file has its own speaker was stated by the user, and not checked.")]
 

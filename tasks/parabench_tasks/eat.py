@@ -52,7 +52,8 @@ class Eat(pb.Task):
         ),
         published=(
             *quoted(
-                "Milde & Biemann, Using Representation Learning and Out-of-domain Data for a Paralinguistic Speech Task",
+                "Milde & Biemann, Using Representation Learning and Out-of-domain Data "
+                "for a Paralinguistic Speech Task",
                 "A challenge entry, with its own tuning.",
                 {"Representation learning with out-of-domain data": 75.85},
             ),
