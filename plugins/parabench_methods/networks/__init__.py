@@ -1,1 +1,9 @@
-"""Methods that train a neural network."""
+"""Methods that train a neural network. Only `methods` and `images` are free of torch."""
+
+import parabench as pb
+from parabench_methods.networks.methods import ResNet34, ResNet101
+
+
+@pb.hookimpl
+def parabench_methods() -> list[type[pb.Method]]:
+    return [ResNet34, ResNet101]

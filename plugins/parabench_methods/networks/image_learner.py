@@ -1,0 +1,111 @@
+"""Feed spectrogram images to an image network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+import parabench as pb
+from parabench_methods.networks.backbones import load_backbone
+from parabench_methods.networks.learner import Learner, Network, reproducible
+from parabench_methods.networks.loop import train_network
+from parabench_methods.networks.methods import SpectrogramNetwork
+from parabench_methods.networks.objective import predictions
+from parabench_methods.networks.recipe import Recipe
+from parabench_methods.networks.resnet import ResNet
+
+_BATCH = 32
+_LEAST_DEVIATION = 0.1
+_WIDEST_MASK = 0.15
+_GPU_SHARE = 0.3
+"""Images stay on the GPU if they take no more than this share of its free memory."""
+
+Images = tuple[np.ndarray, np.ndarray]
+"""The `pixels` and `scales` of `SpectrogramImage`, as (versions, clips, ...). Version 0 is the plain one."""
+
+
+def fit_images(method: SpectrogramNetwork, train: pb.TrainingSet, recipes: Sequence[Recipe]) -> pb.Model:
+    images = _read(train, method.extractors())
+    statistics = row_statistics(images, train.tuning[0].train)
+    model = train_network(ImageLearner(method, train, images, statistics), train, recipes, method.refit)
+    model.state["statistics"] = statistics
+    return model
+
+
+def predict_images(method: SpectrogramNetwork, state: dict[str, Any], clips: pb.Clips) -> np.ndarray:
+    with reproducible(clips.runtime):
+        learner = ImageLearner(method, clips, _read(clips, method.extractors()[:1]), state["statistics"])
+        network = learner.build()
+        network.set_weights(state["weights"])
+        return predictions(learner.outputs(network, np.arange(len(clips))), state["scale"])
+
+
+def _read(clips: pb.Clips, extractors: Sequence[pb.Extractor]) -> Images:
+    stacks: dict[str, np.ndarray] = {}
+    for version, extractor in enumerate(extractors):
+        for name, values in clips.parts(extractor):
+            if name not in stacks:
+                stacks[name] = np.empty((len(extractors), *values.shape), values.dtype)
+            stacks[name][version] = values
+    return stacks["pixels"], stacks["scales"]
+
+
+def row_statistics(images: Images, rows: np.ndarray) -> np.ndarray:
+    """(2, size, 1): the mean and deviation of each row of pixels, over these clips' plain images."""
+    pixels, scales = (part[0] for part in images)
+    sums = np.zeros((2, pixels.shape[1]))
+    for some in np.array_split(rows, -(-len(rows) // _BATCH)):
+        levels = pixels[some].astype(np.float32)
+        low, step = np.moveaxis(scales[some].astype(float), 2, 0)
+        means = low + step * levels.mean(2)
+        sums += [means.sum(0), (means**2 + step**2 * levels.var(2)).sum(0)]
+    mean, square = sums / len(rows)
+    return np.stack([mean, np.sqrt(np.maximum(square - mean**2, _LEAST_DEVIATION**2))]).astype(np.float32)[..., None]
+
+
+class ImageLearner(Learner):
+    """A draw is a clip's row and its version; with masks, also the ends of a band and of a stretch."""
+
+    def __init__(self, method: SpectrogramNetwork, clips: pb.Clips, images: Images, statistics: np.ndarray) -> None:
+        super().__init__(clips)
+        self.method, (pixels, scales), (mean, deviation) = method, images, statistics
+        resident = clips.runtime.on_gpu and pixels.nbytes < _GPU_SHARE * torch.cuda.mem_get_info(self.device)[0]
+        self.home = self.device if resident else torch.device("cpu")
+        self.pixels = torch.from_numpy(pixels).to(self.home)
+        self.lows = torch.from_numpy((scales[..., :1] - mean) / deviation).to(self.home)
+        self.steps = torch.from_numpy(scales[..., 1:] / deviation).to(self.home)
+
+    def build(self) -> Network:
+        method = self.method
+        if names := method.models():
+            body = load_backbone(self.clips.runtime.checkpoint(names[0]), method.size, method.pretrained)
+        else:
+            body = ResNet(method.architecture, method.width)
+        self.capturable = self.home.type == "cuda" and isinstance(body, ResNet)
+        network = Network(body, body.dimensions, self.clips.task).to(self.device)
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
+        columns = [rows, random.integers(len(self.pixels), size=rows.shape)]
+        for _ in range(2 if "masks" in self.method.augment else 0):
+            width = random.integers(int(_WIDEST_MASK * self.method.size) + 1, size=rows.shape)
+            start = random.integers(self.method.size - width + 1)
+            columns += [start, start + width]
+        return torch.from_numpy(np.stack(columns, axis=-1)).to(self.home)
+
+    def inputs(self, draws: torch.Tensor) -> torch.Tensor:
+        where = (draws[:, 1], draws[:, 0])
+        images = self.pixels[where] * self.steps[where] + self.lows[where]
+        if draws.shape[1] > 2:
+            places = torch.arange(self.method.size, device=self.home)
+            hidden = (draws[:, 2::2, None] <= places) & (places < draws[:, 3::2, None])
+            images.masked_fill_(hidden[:, 0, :, None] | hidden[:, 1, None, :], 0)
+        # With one channel, only the strides can say that the layout is channels-last.
+        return images.to(self.device, non_blocking=True)[..., None].permute(0, 3, 1, 2)
+
+    def infer(self, network: Network, rows: np.ndarray) -> torch.Tensor:
+        # Kernels round differently at each batch size, so the last batch is filled up too.
+        full = np.resize(rows, (-(-len(rows) // _BATCH), _BATCH))
+        draws = torch.from_numpy(np.stack([full, np.zeros_like(full)], axis=-1)).to(self.home)
+        return torch.cat([network(self.inputs(batch)) for batch in draws])[: len(rows)]

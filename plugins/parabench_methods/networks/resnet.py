@@ -1,0 +1,90 @@
+"""ResNets (He et al., 2016) for one-channel images, with the tensor names of timm's checkpoints."""
+
+import torch
+from torch import nn
+
+import parabench as pb
+
+LAYOUTS = {
+    "resnet18": (False, (2, 2, 2, 2)),
+    "resnet34": (False, (3, 4, 6, 3)),
+    "resnet50": (True, (3, 4, 6, 3)),
+    "resnet101": (True, (3, 4, 23, 3)),
+    "resnet152": (True, (3, 8, 36, 3)),
+}
+"""Whether the blocks are bottlenecks, and how many each stage has."""
+
+
+def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, width: int, stride: int, bottleneck: bool) -> None:
+        super().__init__()
+        self.outputs = 4 * width if bottleneck else width
+        shapes = [(inputs, width, 3, stride), (width, width, 3, 1)]
+        if bottleneck:
+            shapes = [(inputs, width, 1, 1), (width, width, 3, stride), (width, self.outputs, 1, 1)]
+        self.pairs = [(_conv(*shape), nn.BatchNorm2d(shape[1])) for shape in shapes]
+        for number, (conv, norm) in enumerate(self.pairs, 1):
+            self.add_module(f"conv{number}", conv)
+            self.add_module(f"bn{number}", norm)
+        # From random weights each block starts as the identity, which deep networks need to learn quickly.
+        nn.init.zeros_(self.pairs[-1][1].weight)
+        self.downsample: nn.Module = nn.Identity()
+        if stride > 1 or inputs != self.outputs:
+            self.downsample = nn.Sequential(_conv(inputs, self.outputs, 1, stride), nn.BatchNorm2d(self.outputs))
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        shortcut = self.downsample(maps)
+        for conv, norm in self.pairs[:-1]:
+            maps = norm(conv(maps)).relu_()
+        conv, norm = self.pairs[-1]
+        return norm(conv(maps)).add_(shortcut).relu_()
+
+
+class ResNet(nn.Module):
+    """(batch, 1, height, width) images to (batch, `dimensions`) features."""
+
+    def __init__(self, architecture: str, width: int = 64) -> None:
+        super().__init__()
+        bottleneck, depths = LAYOUTS[architecture]
+        self.conv1, self.bn1 = _conv(1, width, 7, 2), nn.BatchNorm2d(width)
+        self.dimensions, self.stages = width, []
+        for stage, depth in enumerate(depths):
+            blocks = nn.Sequential()
+            for number in range(depth):
+                block = Block(self.dimensions, width << stage, 2 if stage and not number else 1, bottleneck)
+                blocks.append(block)
+                self.dimensions = block.outputs
+            self.add_module(f"layer{stage + 1}", blocks)
+            self.stages.append(blocks)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        # Pooling commutes with the ReLU, and leaves it a quarter of the work.
+        maps = nn.functional.max_pool2d(self.bn1(self.conv1(images)), 3, 2, 1).relu()
+        for stage in self.stages:
+            maps = stage(maps)
+        return maps.float().mean((2, 3))
+
+    def load_timm(self, checkpoint: pb.Checkpoint) -> None:
+        """Take a colour network's weights. It then sees an image as that one sees the same in grey."""
+        from safetensors import SafetensorError
+        from safetensors.torch import load_file
+
+        file = checkpoint.file("model.safetensors")
+        if file is None:
+            raise pb.ParabenchError(f"The model {checkpoint.source} has no model.safetensors.")
+        try:
+            tensors = load_file(file)
+        except SafetensorError as error:
+            raise pb.ParabenchError(f"The weights in {file} are damaged: {error}") from None
+        if "conv1.weight" in tensors:
+            tensors["conv1.weight"] = tensors["conv1.weight"].float().sum(1, keepdim=True)
+        wanted = {name: own.shape for name, own in self.state_dict().items() if own.is_floating_point()}
+        if lacking := [name for name, shape in wanted.items() if name not in tensors or tensors[name].shape != shape]:
+            raise pb.ParabenchError(
+                f"The model {checkpoint.source} lacks these tensors, or has them in another shape:{pb.listing(lacking)}"
+            )
+        self.load_state_dict({name: tensors[name] for name in wanted}, strict=False)
