@@ -151,7 +151,7 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
 
 def test_other_models_and_missing_layers_are_refused(tmp_path):
     transformers.BertConfig().save_pretrained(tmp_path / "bert")
-    with pytest.raises(pb.ParabenchError, match="no speech encoder.*its type is bert"):
+    with pytest.raises(pb.ParabenchError, match=r"no speech encoder.*its type is bert"):
         extract(noise(4_000), model=tmp_path / "bert")
     save_tiny_model("wav2vec2", tmp_path / "small")
     with pytest.raises(pb.ParabenchError, match="layers 0 to 3, and no layer 7"):

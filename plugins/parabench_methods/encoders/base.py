@@ -74,9 +74,14 @@ def load_pretrained(checkpoint: pb.Checkpoint, needed: str = "", **config: Any) 
     return model
 
 
-def stack(waveforms: Sequence[np.ndarray], device: torch.device, length: int | None = None) -> torch.Tensor:
-    """(batch, samples) in fp32, padded with zeros."""
-    batch = np.zeros((len(waveforms), length or max(map(len, waveforms))), np.float32)
+def stack(waveforms: Sequence[np.ndarray], device: torch.device, exact: bool = False) -> torch.Tensor:
+    """(batch, samples) in fp32, padded with zeros.
+
+    oneDNN and cuDNN build kernels for each new shape, so unless `exact`, lengths come in 16 steps an octave.
+    """
+    longest = max(map(len, waveforms))
+    step = 1 if exact else 1 << (longest.bit_length() - 5)
+    batch = np.zeros((len(waveforms), -(-longest // step) * step), np.float32)
     for row, waveform in zip(batch, waveforms, strict=True):
         row[: len(waveform)] = waveform
     return torch.from_numpy(batch).to(device)

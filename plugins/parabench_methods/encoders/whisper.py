@@ -37,6 +37,7 @@ class WhisperEncoder(Encoder):
         frames = frames.to(self.norm.weight.dtype)
         for conv in self.convs:
             frames = conv(frames if real is None else frames * real[..., None])
+        frames = frames[:, : len(self.positions.weight)]
         frames = frames + self.positions.weight[: frames.shape[1]]
         yield 0, frames, lengths
 
@@ -49,7 +50,7 @@ class WhisperEncoder(Encoder):
         """WhisperFeatureExtractor's features, each clip mirrored at its own end and floored at its own peak."""
         device = self.norm.weight.device
         self.filters = self.filters.to(device)
-        samples = stack([np.pad(each, _FFT // 2, "reflect") for each in waveforms], device)
+        samples = stack([np.pad(each, _FFT // 2, "reflect") for each in waveforms], device, exact=self.padded)
         with torch.autocast(device.type, enabled=False):
             spectrum = torch.fft.rfft(samples.unfold(1, _FFT, _HOP)[:, :-1] * torch.hann_window(_FFT, device=device))
             mel = ((spectrum.real**2 + spectrum.imag**2) @ self.filters).clamp(min=1e-10).log10()
