@@ -1,17 +1,19 @@
 """Intervals and paired comparisons, from a bootstrap over speakers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from parabench.component import Record
 from parabench.metrics import METRICS, tally
 
 REPLICATES = 2000
 _NORMAL_975 = 1.959964
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 2_000_000
+_MOST_GROUPS_TALLIED = 10_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Bootstrap(Record):
     groups: int = Field(ge=2)
     strata: int = Field(ge=1)
     replicates: tuple[float, ...] = Field(min_length=REPLICATES, max_length=REPLICATES)
+    sizes: tuple[PositiveInt, ...] = ()
+    """The groups in each stratum, if there are several."""
 
     def interval(self, score: float, metric: str) -> tuple[float, float]:
         """The 95% interval around `score`."""
@@ -48,10 +52,16 @@ class Bootstrap(Record):
         # and that variance is itself uncertain. Stretch them as a t interval stretches a z interval.
         from scipy.special import stdtrit
 
-        freedom = max(self.groups - self.strata, 1)
-        stretch = np.sqrt(self.groups / freedom) * stdtrit(freedom, 1 - alpha / 2) / _NORMAL_975
+        # Classes weigh alike, so a small one brings most of the variance and few degrees of freedom (Welch).
+        sizes = np.array(self.sizes or [self.groups], float)
+        shares = 1 / sizes
+        shrinkage = (shares * (1 - shares)).sum() / shares.sum() or 1
+        freedom = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
+        stretch = stdtrit(max(freedom, 1), 1 - alpha / 2) / _NORMAL_975 / np.sqrt(shrinkage)
+        # The short tail of skewed replicates errs most, so neither side is less than a normal one.
+        normal = _NORMAL_975 * replicates.std()
         below, above = np.percentile(replicates - estimate, [2.5, 97.5])
-        return float(estimate + stretch * min(below, 0)), float(estimate + stretch * max(above, 0))
+        return float(estimate + stretch * min(below, -normal)), float(estimate + stretch * max(above, normal))
 
 
 def resample(
@@ -69,17 +79,39 @@ def resample(
     if len(first) < 2:
         return None
     strata = truth[first] if stratified else np.zeros(len(first))
-    pools = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    # In the order of their first groups, so that the draws do not depend on the order of the classes.
+    pools = sorted((np.flatnonzero(strata == stratum) for stratum in np.unique(strata)), key=lambda pool: pool[0])
     if len(pools) == len(first):
         pools = [np.arange(len(first))]
     # RandomState's stream is frozen, so results made under different numpy versions still pair up.
-    random = np.random.RandomState(seed)
-    chosen, step, replicates = METRICS[metric], max(1, _CELLS_AT_ONCE // len(truth)), []
+    streams = [np.random.RandomState([seed, number]) for number in range(len(pools))]
+    chosen, replicates = METRICS[metric], []
+    width, totals = _totals_by_count(chosen.source, truth, outputs, member)
+    step = max(1, _CELLS_AT_ONCE // width)
     for done in range(0, REPLICATES, step):
         counts = np.zeros((min(step, REPLICATES - done), len(first)))
-        for row in counts:
-            for pool in pools:
-                row[pool] = np.bincount(random.randint(len(pool), size=len(pool)), minlength=len(pool))
-        replicates.append(chosen.formula(tally(chosen.source, truth, outputs, counts[:, member])))
-    rounded = tuple(float(f"{value:.6g}") for value in np.concatenate(replicates))
-    return Bootstrap(unit=unit, groups=len(first), strata=len(pools), replicates=rounded)
+        for pool, stream in zip(pools, streams, strict=True):
+            counts[:, pool] = _draw(stream, len(counts), len(pool))
+        replicates.append(chosen.formula(totals(counts)))
+    rounded = tuple(float(f"{value:.6g}") for value in np.concatenate(replicates).tolist())
+    sizes = tuple(map(len, pools)) if len(pools) > 1 else ()
+    return Bootstrap(unit=unit, groups=len(first), strata=len(pools), replicates=rounded, sizes=sizes)
+
+
+def _draw(stream: np.random.RandomState, rows: int, size: int) -> np.ndarray:
+    """Per row, how often each of `size` groups comes up in `size` draws."""
+    draws = stream.randint(size, size=(rows, size)) + size * np.arange(rows)[:, None]
+    return np.bincount(draws.ravel(), minlength=rows * size).reshape(rows, size)
+
+
+def _totals_by_count(
+    source: str, truth: np.ndarray, outputs: np.ndarray, member: np.ndarray
+) -> tuple[int, Callable[[np.ndarray], np.ndarray]]:
+    """The cells that one replicate takes, and a function from how often each group counts to the totals."""
+    groups, cells = member.max() + 1, outputs[0].size ** 2
+    if source == "ranking" or groups > _MOST_GROUPS_TALLIED or groups * cells > _CELLS_AT_ONCE:
+        return max(len(truth), cells), lambda counts: tally(source, truth, outputs, counts[:, member])
+    # These totals add up over speakers, so a replicate need not visit every clip.
+    by_group = np.split(np.argsort(member), np.bincount(member).cumsum()[:-1])
+    each = np.array([tally(source, truth[rows], outputs[rows]) for rows in by_group])
+    return max(groups, cells), lambda counts: np.tensordot(counts, each, 1)

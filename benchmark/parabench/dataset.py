@@ -1,5 +1,6 @@
 """A task's corpus, read, split and checked: all that a run needs to know before it extracts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +13,14 @@ from parabench.audio import Source
 from parabench.card import TaskCard
 from parabench.clips import Clips, TrainingSet
 from parabench.corpus_files import without_audio_suffix
+from parabench.errors import ParabenchError, listing
 from parabench.files import digest
 from parabench.protocols import Fold, Protocol
 from parabench.store import FeatureStore
 from parabench.survey import sound_facts, source_of
 from parabench.task import Clip, Note, Task
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,10 @@ class Dataset:
     @cached_property
     def secret(self) -> str:
         """A hash of everything that decides a score's meaning. Only holders of the labels can compute it."""
-        entries = [(without_audio_suffix(c.name), c.label, c.speaker, c.start, c.end) for c in self.clips]
+        entries = [
+            (without_audio_suffix(c.name), _plain(c.label), c.speaker, _plain(c.start), _plain(c.end))
+            for c in self.clips
+        ]
         order = sorted(range(len(entries)), key=lambda row: repr(entries[row]))
         place = np.argsort(order)
         sides = [
@@ -86,11 +93,18 @@ class Dataset:
         )
 
 
+def _plain(value: str | float | None) -> str | float | None:
+    """3, 3.0 and numpy's 3 are one value."""
+    return value if value is None else str(value) if isinstance(value, str) else float(value)
+
+
 def load_dataset(task: Task, data: Path | None) -> Dataset:
     """Read the corpus, and refuse it if it is damaged or leaks."""
     corpus = task.read(task.locate(data))
     card = corpus.card or task.card
     guards.check_clips(corpus.clips, card)
+    if garbled := [ascii(clip.name) for clip in corpus.clips if _UNDECODED.search(clip.name)]:
+        raise ParabenchError(f"These names are not valid UTF-8, so no result could hold them:{listing(garbled)}")
     facts = sound_facts(corpus.clips, allow_empty=card.owners_splits)
 
     # File names and row order often follow the labels. Content order tells a method nothing.

@@ -1,7 +1,9 @@
 """Where extraction shards and folds run: in this process, or on a Dask cluster."""
 
+import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -10,6 +12,7 @@ from parabench.errors import ParabenchError
 Output = TypeVar("Output")
 SINGLE_FILE_PREFIX = "parabench_plugin_"
 """Begins the module name of a plugin that was loaded from one file."""
+_KEPT = "Finished work is kept: run the command again to resume."
 
 
 class Executor:
@@ -32,29 +35,49 @@ class DaskExecutor(Executor):
         self._client = client
 
     def run(self, function: Callable[..., Output], jobs: Sequence[tuple]) -> Iterator[tuple[int, Output]]:
-        import cloudpickle
-        from distributed import as_completed
+        from distributed import KilledWorker, as_completed
 
-        # Workers cannot import a single-file plugin, so its code travels with each job.
+        futures = {}
+        try:
+            futures = {future: index for index, future in enumerate(self._submit(function, jobs))}
+            for future in as_completed(futures, loop=self._client.loop):
+                yield futures[future], future.result()
+        except KilledWorker:
+            raise ParabenchError(f"One job killed several workers in turn; they may lack memory. {_KEPT}") from None
+        except CancelledError:
+            raise ParabenchError(f"The Dask scheduler dropped the work, or went away. {_KEPT}") from None
+        finally:
+            for future in futures:
+                future.release()
+
+    def _submit(self, function: Callable[..., Any], jobs: Sequence[tuple]) -> list[Any]:
+        import cloudpickle
+        import dask
+
+        # Workers cannot import a single-file plugin, so its code travels with the jobs.
         for name, module in list(sys.modules.items()):
             if name.startswith(SINGLE_FILE_PREFIX):
                 cloudpickle.register_pickle_by_value(module)
-        futures = {
-            self._client.submit(_unpack_and_call, cloudpickle.dumps((function, job)), pure=False): index
-            for index, job in enumerate(jobs)
+        # What all jobs share, such as the table of clips, is sent once. Unlike scattered data,
+        # a task's output is made again if the worker that holds it dies.
+        shared = {
+            place: values[0]
+            for place, values in enumerate(zip(*jobs, strict=True))
+            if all(value is values[0] for value in values)
         }
-        try:
-            for future in as_completed(futures):
-                yield futures[future], future.result()
-        finally:
-            self._client.cancel(list(futures))
+        own = ({place: value for place, value in enumerate(job) if place not in shared} for job in jobs)
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
+            common = self._client.submit(bytes, cloudpickle.dumps((function, shared)), pure=False)
+            return [self._client.submit(_call, common, cloudpickle.dumps(rest), pure=False) for rest in own]
 
 
-def _unpack_and_call(packed: bytes) -> Any:
-    import cloudpickle
-
-    function, job = cloudpickle.loads(packed)
-    return function(*job)
+def _call(common: bytes, own: bytes) -> Any:
+    try:
+        function, arguments = pickle.loads(common)
+        arguments |= pickle.loads(own)
+    except ImportError as error:
+        raise ParabenchError(f"A worker lacks a package: {error}. Workers need this machine's packages.") from None
+    return function(*(arguments[place] for place in sorted(arguments)))
 
 
 @contextmanager

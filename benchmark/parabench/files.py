@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,6 +30,14 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(folder: Path, older_than: float = 0.0) -> None:
+    """Delete what killed writers left in `folder`, sparing files written to in the last `older_than` seconds."""
+    for partial in folder.glob(".*.partial"):
+        with suppress(OSError):
+            if not older_than or time.time() - partial.stat().st_mtime > older_than:
+                partial.unlink()
+
+
 def digest(*values: Any) -> str:
     """128 bits of the SHA-256 of JSON values, as hex."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
@@ -42,4 +51,4 @@ def spreadsheet_text(text: str) -> str:
 
 def file_name(text: str) -> str:
     """`text` as a harmless part of a file name."""
-    return re.sub(r"[^\w.-]+", "-", text).strip("-.")[:60]
+    return re.sub(r"[^\w.-]+", "-", text).strip("-.").encode()[:60].decode(errors="ignore")

@@ -1,5 +1,6 @@
 """Fit and predict one fold, and keep the outcome so that a killed run resumes after it."""
 
+import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,12 +37,12 @@ def run_fold(
         model = fit(method, dataset, store, fold, seed, scratch / f"fold-{index}", len(dataset.folds) - index)
         tuning_score = model.tuning_score
         if tuning_score is None and not dataset.labelled[fold.test].any():
-            tuning_score = _score_on_tuning_splits(method, dataset, store, fold, seed, scratch)
+            tuning_score = _score_on_tuning_splits(method, dataset, store, fold, seed, scratch / f"fold-{index}")
         report = {
             "name": fold.name,
             "n_clips": len(fold.test),
             "tuning_score": tuning_score,
-            "choices": dict(model.choices),
+            "choices": {key: np.asarray(value).tolist() for key, value in model.choices.items()},
             "figures": [figure.model_dump() for figure in model.figures],
         }
         saved = {
@@ -51,6 +52,7 @@ def run_fold(
             "used": {str(folder): sorted(parts) for folder, parts in store.used.items()},
         }
         save_state(path, saved)
+        shutil.rmtree(scratch / f"fold-{index}", ignore_errors=True)
     used = {Path(folder): set(parts) for folder, parts in saved["used"].items()}
     return FoldOutcome(saved["outputs"], FoldReport(**saved["report"]), saved["seconds"], used)
 

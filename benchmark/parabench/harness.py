@@ -94,7 +94,7 @@ class Experiment:
         runtime, dataset = self.store.runtime, self.dataset
         return digest(
             [dataset.name, dataset.secret, dataset.card.model_dump(mode="json")],
-            [(source.key, dict(clip.columns)) for source, clip in zip(dataset.sources, dataset.clips, strict=True)],
+            [(c.name, source.key, dict(c.columns)) for source, c in zip(dataset.sources, dataset.clips, strict=True)],
             [provenance.identity(component) for component in (self.method, *self.method.extractors())],
             [self.revisions, self.seed, runtime.precision, runtime.on_gpu, provenance.versions()],
         )[:12]

@@ -48,17 +48,24 @@ def resolve(name: str, revision: str | None = None) -> Checkpoint:
 
 
 def _download(repository: str, name: str, revision: str | None) -> Path | None:
-    from huggingface_hub import errors, hf_hub_download, logging
+    from huggingface_hub import errors, hf_hub_download, logging, try_to_load_from_cache
 
     logging.set_verbosity_error()
     try:
+        # The hub's cache knows which files a commit lacks, but hf_hub_download asks again, and fails offline.
+        if revision and not isinstance(try_to_load_from_cache(repository, name, revision=revision), str | None):
+            return None
         return Path(hf_hub_download(repository, name, revision=revision))
     except errors.RemoteEntryNotFoundError:
         return None
     except errors.LocalEntryNotFoundError:
         reason = "it is not in the local cache, and the hub cannot be reached or refuses it"
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-        reason = str(error).strip().splitlines()[0]
+    except errors.RepositoryNotFoundError:
+        reason = "the hub has no such model, or it is private or gated (log in with `hf auth login`)"
+    except errors.RevisionNotFoundError:
+        reason = f"it has no revision {revision}"
+    except Exception as error:  # A proxy's refusal or a broken download comes as the HTTP library's own error.
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
     raise ParabenchError(
         f"Cannot get {name} of the model {repository}: {reason.rstrip('.')}. "
         "Check the name and the network, or give a model's folder instead."

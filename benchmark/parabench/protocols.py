@@ -65,6 +65,12 @@ class Protocol:
     tuning_folds: int = 4
     tuning_repeats: int = 1
 
+    def __post_init__(self) -> None:
+        if self.tuning_folds < 2 or self.tuning_repeats < 1:
+            raise ParabenchError(
+                f"Tuning needs at least 2 folds and 1 repeat, not {self.tuning_folds} and {self.tuning_repeats}."
+            )
+
     def test_sides(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
         """For each fold's name, a mask of its test clips. All other clips are its training side."""
         raise NotImplementedError
@@ -74,7 +80,7 @@ class Protocol:
 
     def fold(self, name: str, clips: Sequence[Clip], test: np.ndarray) -> Fold:
         train = np.flatnonzero(~test)
-        return Fold(name, train, np.flatnonzero(test), self.tuning([clips[row] for row in train], name))
+        return Fold(name, train, np.flatnonzero(test), self.tuning([clips[row] for row in train.tolist()], name))
 
     def tuning(self, clips: Sequence[Clip], fold: str) -> tuple[Split, ...]:
         folds = min(self.tuning_folds, _count_speakers(clips, 2, f"Tuning on the training side of fold {fold}"))
@@ -124,6 +130,8 @@ class SpeakerFolds(Protocol):
     count: int = 5
 
     def test_sides(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
+        if self.count < 2:
+            raise ParabenchError(f"Cross-validation needs at least 2 folds, not {self.count}.")
         _count_speakers(clips, self.count, f"Splitting into {self.count} folds by speaker")
         return _sides(deal_speakers(clips, self.count) + 1)
 

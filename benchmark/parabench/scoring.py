@@ -9,7 +9,7 @@ import numpy as np
 from parabench.bootstrap import resample
 from parabench.corpus_files import without_audio_suffix
 from parabench.dataset import Dataset
-from parabench.files import atomic_write, digest, file_name
+from parabench.files import atomic_write, digest, file_name, remove_partials
 from parabench.metrics import METRICS, fuse, measure, tally
 from parabench.predictions import Predictions
 from parabench.result import Details, FoldReport, Result, load_result
@@ -135,6 +135,7 @@ def result_folder(out: Path, task: str, method: str, run_id: str) -> Path:
 def write_result(result: Result, dataset: Dataset, outputs: np.ndarray, out: Path) -> Result:
     """Write the run's folder under `out`. `result.json` comes last, and marks it as finished."""
     folder = result_folder(out, result.task, result.method, result.run_id)
+    remove_partials(folder)
     clips = [dataset.clips[row] for row in dataset.test_rows]
     predictions = Predictions(clips, dataset.card.classes, outputs).by_name()
     with atomic_write(folder / "predictions.csv") as file:

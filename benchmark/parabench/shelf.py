@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from parabench.arrays import DAMAGE
-from parabench.files import atomic_write
+from parabench.arrays import Damaged, open_arrays, read_array
+from parabench.errors import ParabenchError
+from parabench.files import atomic_write, remove_partials
 
 SHARD_SECONDS = 4.0
 """The most work that a killed run loses."""
@@ -43,12 +44,13 @@ class Shelf:
         """Take note of shards written since the last look, by anyone."""
         for path in sorted(set(self.folder.glob("*.npz")) - self._shards.keys()):
             try:
-                with path.open("rb") as file, np.lib.npyio.NpzFile(file) as shard:
-                    rows = np.array([self._row_of.get(key, -1) for key in shard["_keys"].tolist()])
+                with open_arrays(path) as shard:
+                    rows = np.array([self._row_of.get(key, -1) for key in read_array(shard, "_keys").tolist()])
                     places = np.flatnonzero(rows >= 0)
-                    seconds = float(shard["_seconds"]) / len(rows)
-                    self._shards[path] = _Shard(frozenset(shard.files), places, rows[places], seconds)
-            except DAMAGE:
+                    seconds = float(read_array(shard, "_seconds")) / len(rows)
+                    parts = frozenset(name.removesuffix(".npy") for name in shard.namelist())
+                    self._shards[path] = _Shard(parts, places, rows[places], seconds)
+            except Damaged:
                 path.unlink(missing_ok=True)
 
     def has(self, part: str) -> np.ndarray:
@@ -77,20 +79,27 @@ class Shelf:
             if part not in shard.parts or filled[shard.rows].all():
                 continue
             try:
-                with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-                    values = archive[part]
-            except DAMAGE:
+                with open_arrays(path) as archive:
+                    values = read_array(archive, part)
+            except Damaged:
                 path.unlink(missing_ok=True)
                 del self._shards[path]
                 continue
             if matrix is None:
                 matrix = np.zeros((len(filled), *values.shape[1:]), values.dtype)
+            if values.shape[1:] != matrix.shape[1:]:
+                raise ParabenchError(
+                    f"The features in {self.folder} have the shapes {matrix.shape[1:]} and {values.shape[1:]}. "
+                    "An extractor must give one shape for all clips."
+                )
+            matrix = matrix.astype(np.result_type(matrix, values), copy=False)
             matrix[shard.rows], filled[shard.rows] = values[shard.places], True
         return matrix
 
 
 def write_shards(folder: Path, entries: Iterable[tuple[str, Mapping[str, np.ndarray]]]) -> None:
     """Store (key, parts) as they come. What has come is kept even if `entries` raises."""
+    remove_partials(folder, older_than=3600)
     pending: dict[str, Mapping[str, np.ndarray]] = {}
     size, since = 0, time.perf_counter()
 

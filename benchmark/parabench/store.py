@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,18 +14,17 @@ from parabench.audio import Source
 from parabench.codeprint import codeprint
 from parabench.errors import ParabenchError
 from parabench.executors import Executor
+from parabench.extraction import extract_remainder, extract_to_shelf
 from parabench.extractor import Extractor
 from parabench.files import atomic_write, digest, file_name
 from parabench.locations import cache_root
 from parabench.runtime import Runtime
-from parabench.shelf import Shelf, write_shards
+from parabench.shelf import Shelf
 from parabench.terminal import progress
-from parabench.threads import cpu_count, thread_map
 
 MEMORY_BYTES = 1 << 30
 """Features beyond this are read from the cache again when they are next needed."""
 REMOTE_SHARDS = 32
-_LONG_CLIP_SECONDS = 60
 
 
 class FeatureStore:
@@ -33,7 +32,6 @@ class FeatureStore:
 
     def __init__(self, sources: Sequence[Source], runtime: Runtime) -> None:
         self.sources, self.runtime = sources, runtime
-        self.extraction_seconds = 0.0
         self.used: dict[Path, set[str]] = {}
         """The parts read so far, by shelf."""
         self._root = cache_root() / "features"
@@ -45,6 +43,7 @@ class FeatureStore:
         row_of = {key: row for row, key in enumerate(distinct)}
         self._distinct = list(distinct.values())
         self._rows = np.array([row_of[source.key] for source in self.sources], int)
+        self._extracting = 0.0
         self._shelves: dict[Path, Shelf] = {}
         self._memory: dict[tuple[Path, str], np.ndarray] = {}
         self._derived: dict[tuple, tuple[FeatureStore, np.ndarray]] = {}
@@ -53,8 +52,13 @@ class FeatureStore:
         return {key: getattr(self, key) for key in ("sources", "runtime", "_root", "_folders")}
 
     def __setstate__(self, state: dict) -> None:
-        self.__dict__.update(state, extraction_seconds=0.0, used={})
+        self.__dict__.update(state, used={})
         self._index()
+
+    @property
+    def extraction_seconds(self) -> float:
+        """Spent so far by this process, on the sources and on their chunks."""
+        return self._extracting + sum(store.extraction_seconds for store, _ in self._derived.values())
 
     def folder(self, extractor: Extractor) -> Path:
         """The extractor's shelf, named by all that changes its output."""
@@ -66,7 +70,7 @@ class FeatureStore:
         return self._folders[kind, settings]
 
     def _settings(self, extractor: Extractor) -> dict:
-        settings = {
+        settings: dict[str, object] = {
             "extractor": extractor.name,
             "options": extractor.model_dump(mode="json", exclude=set(extractor.selectors)),
             "revisions": [self.runtime.checkpoint(name).revision for name in extractor.models()],
@@ -103,11 +107,11 @@ class FeatureStore:
         with progress(f"Extracting {extractor.name}", sum(source.seconds for source in todo)) as advance:
             if executor.remote:
                 shards = [todo[first::REMOTE_SHARDS] for first in range(min(REMOTE_SHARDS, len(todo)))]
-                for index, _ in executor.run(extract_to_shelf, [(*job, shard) for shard in shards]):
+                for index, _ in executor.run(extract_remainder, [(*job, shard) for shard in shards]):
                     advance(sum(source.seconds for source in shards[index]))
             else:
                 extract_to_shelf(*job, todo, advance)
-        self.extraction_seconds += time.perf_counter() - started
+        self._extracting += time.perf_counter() - started
         shelf.refresh()
         if not all(shelf.has(part).all() for part in lacking):
             raise ParabenchError(
@@ -133,8 +137,10 @@ class FeatureStore:
 
     def cost(self, used: dict[Path, set[str]]) -> float:
         """The seconds that these features took to extract, whichever run did it."""
+        # A short clip is its own chunk, and counts once.
         stores = [self, *(store for store, _ in self._derived.values())]
-        return sum(store._shelf(folder).cost(parts) for store in stores for folder, parts in used.items())
+        keys = list({source.key for store in stores for source in store._distinct})
+        return sum(Shelf(folder, keys).cost(parts) for folder, parts in used.items())
 
     def chunked(self, seconds: float, hop: float, shortest: float) -> tuple[FeatureStore, np.ndarray]:
         """A store of the sources' chunks, and for each chunk the row of its source."""
@@ -159,39 +165,3 @@ def _chunks(source: Source, seconds: float, hop: float, shortest: float) -> list
             key = digest(source.key, start, end)
             chunks.append(replace(source, start=origin + start, end=origin + end, seconds=end - start, key=key))
     return chunks
-
-
-def extract_to_shelf(
-    folder: Path,
-    extractor: Extractor,
-    parts: Sequence[str],
-    runtime: Runtime,
-    sources: Sequence[Source],
-    advance: Callable[[float], None] = lambda seconds: None,
-) -> None:
-    def entries() -> Iterator[tuple[str, dict[str, np.ndarray]]]:
-        shapes: dict[str, tuple[int, ...]] = {}
-        outputs = extractor.extract_all(_waveforms(sources), parts, runtime)
-        for source, output in zip(sources, outputs, strict=True):
-            entry = {part: np.atleast_1d(output[part]) for part in parts}
-            for part, values in entry.items():
-                if values.dtype.kind not in "fiub" or not values.size or not np.isfinite(values).all():
-                    raise ParabenchError(f"{extractor.name} gave NaN, infinity or no numbers for {source.path}.")
-                if shapes.setdefault(part, values.shape) != values.shape:
-                    raise ParabenchError(
-                        f"{extractor.name} gave shape {values.shape} for {source.path}, and {shapes[part]} "
-                        "before. Shapes must be equal; to give frames, subclass parabench.FrameExtractor."
-                    )
-            yield source.key, entry
-            advance(source.seconds)
-
-    write_shards(folder, entries())
-
-
-def _waveforms(sources: Sequence[Source]) -> Iterator[np.ndarray]:
-    """Decode ahead of the extractor, except for long clips, of which few fit in memory."""
-    long = sum(source.seconds > _LONG_CLIP_SECONDS for source in sources)
-    yield from map(Source.load, sources[:long])
-    groups = (sources[first : first + 8] for first in range(long, len(sources), 8))
-    for waveforms in thread_map(lambda group: [*map(Source.load, group)], groups, threads=min(4, cpu_count())):
-        yield from waveforms

@@ -78,7 +78,7 @@ def sound_facts(clips: Sequence[Clip], *, allow_empty: bool = False) -> list[Aud
 def source_of(clip: Clip, facts: AudioFacts, *, normalise: bool) -> Source:
     gain = 1 / facts.peak if normalise and facts.peak > 1e-12 else 1.0
     key = facts.content if gain == 1 else digest(facts.content, "peak of 1")
-    return Source(clip.path, clip.start, clip.end, facts.seconds, key, gain, facts.modified)
+    return Source(clip.path.absolute(), clip.start, clip.end, facts.seconds, key, gain, facts.modified)
 
 
 def _stamp(clip: Clip) -> str:
