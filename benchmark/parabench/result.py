@@ -110,6 +110,18 @@ class Result(Record):
         """The file that it was read from or written to."""
         return self._path
 
+    def __repr__(self) -> str:
+        from parabench.summary import headline, title
+
+        return f"<{title(self)}: {headline(self)}>"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from parabench.summary import summary_html
+
+        return summary_html(self)
+
     def total_arrays(self) -> Totals:
         return {name: np.array(values, float) for name, values in self.totals.items()}
 
