@@ -8,9 +8,10 @@ from pathlib import Path
 import parabench as pb
 from parabench_leaderboard import verification
 from parabench_leaderboard.cards import with_installed_card
-from parabench_leaderboard.folder import MANIFEST
+from parabench_leaderboard.folder import written_files
 
 MOST_RESULTS = 20_000
+_RESULT_NAME = re.compile(r"(result|.+_.+_[0-9a-f]{8,32})\.json")
 
 
 def slug(name: str) -> str:
@@ -35,7 +36,7 @@ def precedence(result: pb.Result) -> tuple:
 
 
 def result_files(paths: Iterable[Path]) -> list[Path]:
-    """Files are taken as given. A folder gives its `result.json`, or else all JSON files in and below it."""
+    """Files are taken as given. A folder gives the JSON files in and below it, but for those of a site."""
     files = list({file.resolve(): file for path in paths for file in _files_under(Path(path))}.values())
     if len(files) > MOST_RESULTS:
         raise pb.ParabenchError(f"There are {len(files)} result files, and the limit is {MOST_RESULTS}.")
@@ -47,12 +48,15 @@ def _files_under(path: Path) -> Iterator[Path]:
         raise pb.ParabenchError(f"{path} does not exist.")
     if not path.is_dir():
         yield path
+    of_sites: set[Path] = set()
     for parent, folders, names in os.walk(path):
-        if MANIFEST in names or "result.json" in names:
-            folders.clear()
-            names = [name for name in names if name == "result.json"]
+        of_sites |= {Path(parent, name) for name in written_files(Path(parent))}
+        if "result.json" in names:
+            # A task may write JSON of its own into a run's folder.
+            names = list(filter(_RESULT_NAME.fullmatch, names))
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".json") and name[0] != ".")
+        files = (Path(parent, name) for name in sorted(names) if name.endswith(".json") and name[0] != ".")
+        yield from (file for file in files if file not in of_sites)
 
 
 def load_verified(path: Path) -> pb.Result:

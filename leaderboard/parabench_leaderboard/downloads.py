@@ -10,7 +10,7 @@ import parabench as pb
 from parabench_leaderboard.collection import stem
 from parabench_leaderboard.overview import Matrix
 from parabench_leaderboard.standings import Board, Standing, TaskBoards
-from parabench_leaderboard.wording import quoted_command, score_of, span
+from parabench_leaderboard.wording import as_quoted, quoted_command, score_of, span
 
 COLUMNS = (
     *("task", "origin", "method", "variant", "metric", "score", "interval_low", "interval_high", "interval_over"),
@@ -108,8 +108,8 @@ def _task_tables(task: TaskBoards) -> Iterator[str]:
         yield _latex_table(caption, "rc", [["Method", _latex_metric(board.metric), r"95\% interval"]], body)
     if task.quoted:
         body = [
-            [latex_text(figure.system), f"{figure.score:g}", latex_text(f"{figure.source}. {figure.caveat}")]
-            for figure in task.quoted
+            [latex_text(each.system), as_quoted(each.score, task.metric), latex_text(f"{each.source}. {each.caveat}")]
+            for each in task.quoted
         ]
         header = [["System", _latex_metric(task.metric), "Source"]]
         yield _latex_table(

@@ -11,7 +11,7 @@ MANIFEST = ".parabench-site"
 
 
 def write_site(files: Mapping[str, bytes], out: Path) -> None:
-    ours, root = _read_manifest(out), out.resolve()
+    ours, root = written_files(out), out.resolve()
     if foreign := [out / name for name in files if name not in ours and (out / name).exists()]:
         raise pb.ParabenchError(
             f"The site would replace files that it did not write. Move them, or choose another --out:"
@@ -29,7 +29,8 @@ def write_site(files: Mapping[str, bytes], out: Path) -> None:
     _write_manifest(out, files)
 
 
-def _read_manifest(out: Path) -> set[str]:
+def written_files(out: Path) -> set[str]:
+    """What builds wrote into `out`, as relative paths."""
     try:
         return set(map(str, json.loads((out / MANIFEST).read_bytes())))
     except FileNotFoundError:

@@ -84,7 +84,7 @@ class Chart:
     y_label: str
     traces: Sequence[Trace]
     legend: Sequence[str] = ()
-    """The names of the colours, in order."""
+    """The names of the colours, in order. An empty name skips its colour."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ class Strips:
     label: str
     rows: Sequence[StripRow]
     legend: Sequence[str] = ()
+    heading: str = ""
+    """What the rows' labels are."""
 
 
 def _points(x: Axis, y: Axis, xs: Values, ys: Values) -> list[str]:

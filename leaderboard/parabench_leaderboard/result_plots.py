@@ -85,11 +85,11 @@ def method_figures(result: pb.Result) -> list[MethodFigure]:
     for title, named in by_title.items():
         figures = [figure for _, figure in named]
         if len({(figure.x, tuple(figure.series)) for figure in figures}) == 1:
-            caption = f"The mean of {len(figures)} folds, over the single folds." * (len(figures) > 1)
+            caption = f"The mean of {len(figures)} folds; each fold is drawn faintly." * (len(figures) > 1)
             found.append(MethodFigure(title, caption, [("", _draw(figures))]))
         else:
             plots = [(name, _draw([figure])) for name, figure in named]
-            found.append(MethodFigure(title, f"Fold {named[0][0]}.", plots))
+            found.append(MethodFigure(title, f"The folds differ. This is fold {named[0][0]}.", plots))
     return found
 
 
@@ -109,7 +109,7 @@ def _draw(figures: Sequence[pb.Figure]) -> Chart | Strips:
             for colour, folds in enumerate(series.values())
             for mean in [float(folds[:, place].mean())]
         ]
-        return Strips(axis, first.y_label, rows, legend)
+        return Strips(axis, first.y_label, rows, legend, first.x_label)
     x, places, traces = geometry.label_axis(first.x), np.arange(len(first.x)), []
     for colour, folds in enumerate(series.values()):
         if len(folds) > 1:

@@ -77,8 +77,9 @@ def _templates(tasks: Sequence[TaskBoards]) -> jinja2.Environment:
         "task_plots": task_plots,
         "result_plots": result_plots,
     }
-    words = (wording.signed, wording.span, wording.duration, wording.counted, wording.setting, wording.quoted_command)
-    templates.filters |= {function.__name__: function for function in (*words, stem, entry_name)}
+    numbers = (wording.signed, wording.span, wording.as_quoted, wording.duration, wording.counted)
+    names = (wording.setting, wording.quoted_command, stem, entry_name)
+    templates.filters |= {function.__name__: function for function in (*numbers, *names)}
     templates.tests |= {
         "web_address": lambda text: bool(re.match(r"https?://", text)),
         "split_into_small_folds": privacy.has_small_folds,

@@ -134,7 +134,7 @@ def rank_board(results: Iterable[pb.Result], departed: tuple[str, ...] = ()) -> 
 
 
 def rank_tasks(results: Iterable[pb.Result]) -> list[TaskBoards]:
-    """Every task that has results or published figures."""
+    """Every task that has results or published figures; the installed ones first."""
     installed = installed_cards()
     groups: dict[str, dict[tuple, list[pb.Result]]] = {name: {} for name, card in installed.items() if card.published}
     for result in results:
@@ -144,7 +144,7 @@ def rank_tasks(results: Iterable[pb.Result]) -> list[TaskBoards]:
     for name, grouped in sorted(groups.items()):
         boards = sorted((rank_board(found, key[-1]) for key, found in grouped.items()), key=_board_order)
         tasks.append(TaskBoards(name, installed.get(name) or boards[0].leader.card, name in installed, boards))
-    return tasks
+    return sorted(tasks, key=lambda task: not task.installed)
 
 
 def _board_order(board: Board) -> tuple:

@@ -37,14 +37,15 @@ def score_axis(task: TaskBoards, metric: pb.Metric) -> Axis:
     return geometry.linear_axis([*values, *(chance[0] for chance in chances if chance)])
 
 
-def cost_plot(board: Board) -> CostPlot | None:
+def cost_plot(task: TaskBoards, board: Board) -> CostPlot | None:
     timed = [(cost, each) for each in board.standings if (cost := each.result.provenance.cost_seconds) is not None]
     if len(timed) < 2:
         return None
     timed.sort(key=lambda pair: (pair[0], pair[1].rank))
     x = geometry.time_axis([cost for cost, _ in timed])
     y = geometry.linear_axis(score_of(standing.result) for _, standing in timed)
-    methods = list(dict.fromkeys(standing.result.method for standing in board.standings))
+    # A method keeps its colour in all of the task's plots.
+    methods = list(dict.fromkeys(standing.result.method for each in task.boards for standing in each.standings))
     pins, steps, best = [], list[tuple[float, float]](), len(board.standings) + 1
     for cost, standing in timed:
         place, score = geometry.log_seconds(cost), score_of(standing.result)
@@ -54,7 +55,9 @@ def cost_plot(board: Board) -> CostPlot | None:
             best = standing.rank
     places, scores = zip(*steps, (x.high, steps[-1][1]), strict=True)
     frontier = Trace("guide", geometry.line_path(x, y, places, scores))
-    chart = Chart(x, y, "Compute time (log scale)", board.metric.label, [frontier], methods)
+    shown = {standing.result.method for _, standing in timed}
+    legend = [method if method in shown else "" for method in methods]
+    chart = Chart(x, y, "Compute time (log scale)", board.metric.label, [frontier], legend)
     hardware = sorted({standing.result.provenance.hardware or "unknown hardware" for _, standing in timed})
     # The best are drawn last, on top.
     return CostPlot(chart, sorted(pins, key=lambda pin: -pin.standing.rank), hardware)

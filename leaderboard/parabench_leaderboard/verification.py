@@ -33,7 +33,7 @@ def same_test_set(first: pb.Result, second: pb.Result) -> bool:
 
 def _test_set(result: pb.Result) -> tuple[tuple, dict[str, float]]:
     drawn, totals = result.bootstrap, result.total_arrays()
-    facts = (result.metric, result.n_clips, result.card.unit, drawn and (drawn.unit, drawn.groups, drawn.strata))
+    facts = (result.metric, result.n_clips, result.card.unit, drawn and drawn.model_dump(exclude={"replicates"}))
     if result.card.classes:
         return facts, dict(zip(result.card.classes, totals["confusion"].sum(1), strict=True))
     return facts, dict(zip(("count", "sum", "squares"), totals["moments"][[0, 1, 3]], strict=True))
@@ -130,19 +130,20 @@ def _score_problems(result: pb.Result) -> Iterator[str]:
 
 
 def _interval_problems(result: pb.Result, score: float) -> Iterator[str]:
-    if not (result.bootstrap and result.interval):
-        if result.bootstrap or result.interval:
+    drawn = result.bootstrap
+    if not (drawn and result.interval):
+        if drawn or result.interval:
             yield "it needs both an interval and bootstrap replicates, or neither"
         return
-    lowest, highest = min(result.bootstrap.replicates), max(result.bootstrap.replicates)
+    lowest, highest, sizes = min(drawn.replicates), max(drawn.replicates), drawn.sizes or (drawn.groups,)
     floor, ceiling = pb.METRICS[result.metric].bounds
     # Replicates are stored with six digits.
     slack = 1e-5 * max(abs(score), 1)
     if not (floor <= lowest <= score + slack and score - slack <= highest <= min(ceiling, _LARGEST_TOTAL)):
         yield f"its replicates, from {lowest:g} to {highest:g}, cannot be those of the score {score:g}"
-    elif not result.bootstrap.strata <= result.bootstrap.groups <= result.n_clips:
-        yield f"its bootstrap draws more {result.bootstrap.unit}s than it can have"
-    elif not _close(result.interval, (interval := result.bootstrap.interval(score, result.metric))):
+    elif drawn.groups > result.n_clips or (len(sizes), sum(sizes)) != (drawn.strata, drawn.groups):
+        yield f"its bootstrap's numbers of {drawn.unit}s and strata are impossible"
+    elif not _close(result.interval, (interval := drawn.interval(score, result.metric))):
         yield "its interval is {:g} to {:g}, but its replicates give {:g} to {:g}".format(*result.interval, *interval)
 
 

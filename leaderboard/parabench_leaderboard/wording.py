@@ -12,6 +12,11 @@ def score_of(result: pb.Result) -> float:
     return result.score
 
 
+def as_quoted(score: float, metric: pb.Metric) -> str:
+    """With all the digits that its source gives, and no fewer than a measured score has."""
+    return max(metric.format(score), f"{score:g}", key=len)
+
+
 def signed(value: float, metric: pb.Metric) -> str:
     return f"{value:+.{metric.decimals}f}" if value else metric.format(0)
 
