@@ -7,11 +7,12 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from parabench.errors import ParabenchError
+from parabench.errors import ParabenchError, listing
 
 Output = TypeVar("Output")
 SINGLE_FILE_PREFIX = "parabench_plugin_"
 """Begins the module name of a plugin that was loaded from one file."""
+_CONNECT_SECONDS = 10
 _KEPT = "Finished work is kept: run the command again to resume."
 
 
@@ -54,6 +55,8 @@ class DaskExecutor(Executor):
         import cloudpickle
         import dask
 
+        from parabench.provenance import versions
+
         # Workers cannot import a single-file plugin, so its code travels with the jobs.
         for name, module in list(sys.modules.items()):
             if name.startswith(SINGLE_FILE_PREFIX):
@@ -68,10 +71,19 @@ class DaskExecutor(Executor):
         own = ({place: value for place, value in enumerate(job) if place not in shared} for job in jobs)
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
             common = self._client.submit(bytes, cloudpickle.dumps((function, shared)), pure=False)
-            return [self._client.submit(_call, common, cloudpickle.dumps(rest), pure=False) for rest in own]
+            here = versions()
+            return [self._client.submit(_call, here, common, cloudpickle.dumps(rest), pure=False) for rest in own]
 
 
-def _call(common: bytes, own: bytes) -> Any:
+def _call(wanted: dict[str, str], common: bytes, own: bytes) -> Any:
+    from parabench.provenance import versions
+
+    # The cache's keys and the result name the client's versions.
+    found = versions()
+    if others := [
+        f"{name} {found.get(name)}, not {wanted[name]}" for name in wanted if found.get(name) != wanted[name]
+    ]:
+        raise ParabenchError(f"A worker has other versions than this machine:{listing(others)}")
     try:
         function, arguments = pickle.loads(common)
         arguments |= pickle.loads(own)
@@ -90,7 +102,7 @@ def connect(scheduler: str | None) -> Iterator[Executor]:
     except ImportError:
         raise ParabenchError("--scheduler needs Dask. In the checkout, run: pip install '.[dask]'") from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ParabenchError(f"No Dask scheduler answers at {scheduler}: {error}") from None
     with client:

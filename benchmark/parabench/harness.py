@@ -109,11 +109,17 @@ class Experiment:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """The run's folder for checkpoints, held by one process at a time and removed on success."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         folder = cache_root() / "runs" / self.run_id
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        lock = FileLock(folder.with_suffix(".lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            say("Another process is doing this very run. Waiting for it...")
+            held = lock.acquire()
+        with held:
             yield folder
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -34,8 +34,8 @@ _VERSIONED_MODULES = ("builtins", "collections", "copyreg", "functools", "numpy"
 def options_of(component: Component, *, only_chosen: bool = False) -> dict[str, Any]:
     """The options as JSON values. Objects, which only Python can pass, are described in words."""
     options = component.model_dump(mode="json", exclude_unset=only_chosen, fallback=_one_line)
-    for key, nested in _nested(component).items():
-        if key in options:
+    for key, nested in component:
+        if isinstance(nested, Component) and key in options:
             words = ", ".join(option_words(options_of(nested, only_chosen=True)))
             options[key] = f"{nested.name}({words})" if words else nested.name
     return options
@@ -46,12 +46,20 @@ def identity(component: Component) -> str:
     return digest(
         [component.name, codeprint(type(component))],
         component.model_dump(mode="json", fallback=_object_hash),
-        [identity(nested) for nested in _nested(component).values()],
+        nested_identities(component),
     )
 
 
-def _nested(component: Component) -> dict[str, Component]:
-    return {key: value for key, value in component if isinstance(value, Component)}
+def nested_identities(value: Any) -> list[str]:
+    """Of the components among a component's options, at any depth. A dump leaves out their class."""
+    if isinstance(value, Component | Mapping):
+        value = list(dict(value).values())
+    members = value if isinstance(value, list | tuple) else ()
+    return [
+        found
+        for each in members
+        for found in ([identity(each)] if isinstance(each, Component) else nested_identities(each))
+    ]
 
 
 def _one_line(value: Any) -> str:

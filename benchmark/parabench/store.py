@@ -18,6 +18,7 @@ from parabench.extraction import extract_remainder, extract_to_shelf
 from parabench.extractor import Extractor
 from parabench.files import atomic_write, digest, file_name
 from parabench.locations import cache_root
+from parabench.provenance import nested_identities
 from parabench.runtime import Runtime
 from parabench.shelf import Shelf
 from parabench.terminal import progress
@@ -70,11 +71,19 @@ class FeatureStore:
         return self._folders[kind, settings]
 
     def _settings(self, extractor: Extractor) -> dict:
+        def refuse(value: object) -> None:
+            raise ParabenchError(
+                f"An option of {extractor.name} is a {type(value).__name__}, which cannot enter the cache's key. "
+                "Give numbers, text or lists, and build the object from them."
+            )
+
         settings: dict[str, object] = {
             "extractor": extractor.name,
-            "options": extractor.model_dump(mode="json", exclude=set(extractor.selectors)),
+            "options": extractor.model_dump(mode="json", exclude=set(extractor.selectors), fallback=refuse),
             "revisions": [self.runtime.checkpoint(name).revision for name in extractor.models()],
         }
+        if nested := nested_identities(extractor):
+            settings["nested"] = nested
         if type(extractor).extract_all is not Extractor.extract_all:
             settings |= {"precision": self.runtime.precision, "gpu": self.runtime.on_gpu}
         return settings
