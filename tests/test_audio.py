@@ -9,11 +9,11 @@ import soundfile
 import soxr
 from hypothesis import given
 from hypothesis import strategies as st
-from toys import write_tone
 
 import parabench as pb
 from parabench import audio
 from parabench.survey import sound_facts, source_of
+from toys import write_tone
 
 FORMATS = {
     "u8.wav": {"subtype": "PCM_U8"},

@@ -1,5 +1,7 @@
 """A tiny task, extractor and method, for testing the harness without models."""
 
+import csv
+import tempfile
 from dataclasses import replace
 from typing import Any
 
@@ -82,3 +84,15 @@ class Centroid(pb.Method):
         if clips.task.classes:
             return -np.linalg.norm(features[:, None] - state, axis=2)
         return features @ state[:-1] + state[-1]
+
+
+def run_toy(clips, method=None, protocol=None, card=None, **settings):
+    """Each call writes to a new folder, so that no earlier result is returned."""
+    settings.setdefault("out", tempfile.mkdtemp(dir="."))
+    return pb.run(toy_task(clips, protocol, **(card or {})), method or Centroid(), **settings)
+
+
+def outputs_of(result):
+    """The rest of each row of predictions.csv, by file."""
+    with (result.path.parent / "predictions.csv").open(encoding="utf-8", newline="") as file:
+        return {name: rest for name, *rest in list(csv.reader(file))[1:]}
