@@ -16,8 +16,9 @@ SKILL = 0.7
 """The mean margin of the right class. Margins vary by 0.6 between speakers and 0.8 within, so by 1 in all."""
 
 
-def _speakers(random, count):
-    return np.repeat(np.arange(count), random.integers(5, 25, count))
+def _speakers(random, count, lopsided=False):
+    clips = np.ceil(random.lognormal(2.5, 0.9, count)).astype(int) if lopsided else random.integers(5, 25, count)
+    return np.repeat(np.arange(count), clips)
 
 
 def _noise(random, groups):
@@ -35,8 +36,8 @@ def _covers(metric, truth, outputs, groups, true_value, random, stratified=False
     return low <= true_value <= high
 
 
-def labels_vary(random, speakers):
-    groups = _speakers(random, speakers)
+def labels_vary(random, speakers, lopsided=False):
+    groups = _speakers(random, speakers, lopsided)
     truth = random.integers(2, size=len(groups))
     return _covers("uar", truth, _scores(truth, SKILL + _noise(random, groups)), groups, 100 * ndtr(SKILL), random)
 
@@ -66,6 +67,7 @@ def paired_difference(random, speakers):
 
 CASES = {
     "UAR, labels vary within a speaker": labels_vary,
+    "The same, very unequal clips per speaker": partial(labels_vary, lopsided=True),
     "UAR, one label per speaker": label_per_speaker,
     "The same, 15% of speakers in one class": partial(label_per_speaker, rare=0.15),
     "UAR, one decision per speaker": partial(label_per_speaker, fused=True),

@@ -35,6 +35,8 @@ class Bootstrap(Record):
     replicates: tuple[float, ...] = Field(min_length=REPLICATES, max_length=REPLICATES)
     sizes: tuple[PositiveInt, ...] = ()
     """The groups in each stratum, if there are several."""
+    evenness: float = Field(default=1.0, gt=0, le=1)
+    """Where some groups weigh more in the score than others, they count as this share of their number (Kish)."""
 
     def interval(self, score: float, metric: str) -> tuple[float, float]:
         """The 95% interval around `score`."""
@@ -54,6 +56,7 @@ class Bootstrap(Record):
 
         # Classes weigh alike, so a small one brings most of the variance and few degrees of freedom (Welch).
         sizes = np.array(self.sizes or [self.groups], float)
+        sizes = np.maximum(self.evenness * sizes, np.minimum(sizes, 2))
         shares = 1 / sizes
         shrinkage = (shares * (1 - shares)).sum() / shares.sum() or 1
         freedom = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
@@ -95,7 +98,17 @@ def resample(
         replicates.append(chosen.formula(totals(counts)))
     rounded = tuple(float(f"{value:.6g}") for value in np.concatenate(replicates).tolist())
     sizes = tuple(map(len, pools)) if len(pools) > 1 else ()
-    return Bootstrap(unit=unit, groups=len(first), strata=len(pools), replicates=rounded, sizes=sizes)
+    evenness = _evenness(metric, truth, member, pools)
+    return Bootstrap(
+        unit=unit, groups=len(first), strata=len(pools), replicates=rounded, sizes=sizes, evenness=evenness
+    )
+
+
+def _evenness(metric: str, truth: np.ndarray, member: np.ndarray, pools: list[np.ndarray]) -> float:
+    classes_weigh_alike = METRICS[metric].classification and metric != "accuracy"
+    weights = np.bincount(member, 1 / np.bincount(truth)[truth] if classes_weigh_alike else None)
+    squared_shares = sum(((weights[pool] / weights[pool].sum()) ** 2).sum() for pool in pools)
+    return float(f"{sum(1 / len(pool) for pool in pools) / squared_shares:.2g}")
 
 
 def _draw(stream: np.random.RandomState, rows: int, size: int) -> np.ndarray:

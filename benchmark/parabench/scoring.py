@@ -77,6 +77,8 @@ def score_outputs(
         fields["interval"] = bootstrap.interval(score, card.metric)
     else:
         fields["notes"].append(Note(text="One test speaker gives no interval."))
+    if card.unit == "speaker" and fields["interval"] == (100, 100):
+        fields["notes"].append(Note(text="No speaker was misjudged, so the interval has no width. It is too narrow."))
     if not known:
         fields["notes"].append(Note(text="Without speaker ids the interval is over clips, and far too narrow."))
     fields["details"] = _details(dataset, names, speakers, truth, fused)
