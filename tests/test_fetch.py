@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import io
 import random
@@ -11,6 +12,7 @@ from importlib import import_module
 import pytest
 
 import parabench as pb
+from parabench.archives import unpack
 from parabench.datacheck import check_data
 from parabench.fetch import fetch
 from toys import tone_clips
@@ -149,6 +151,22 @@ def test_a_bad_archive_leaves_nothing(content, settings, message, server, tmp_pa
     assert not (tmp_path / "data" / "served").exists()
     assert [path for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size] == []
     assert (fetch(served(server, zipped({"a.wav": NOISE}))) / "a.wav").read_bytes() == NOISE
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_an_unsafe_archive_is_refused_before_anything_is_written(pack, tmp_path):
+    (tmp_path / "archive").write_bytes(pack({"a.wav": b"1", "b.wav": bytes(2_000_000)}))
+    with pytest.raises(pb.ParabenchError, match="100 times its size"):
+        unpack(tmp_path / "archive", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_huge_tar_header_is_not_read_into_memory(tmp_path):
+    header = tarfile.TarInfo("a")
+    header.type, header.size = tarfile.XHDTYPE, 3 << 30
+    (tmp_path / "archive").write_bytes(gzip.compress(header.tobuf(tarfile.GNU_FORMAT)))
+    with pytest.raises(pb.ParabenchError, match="header is too large"):
+        unpack(tmp_path / "archive", tmp_path / "out")
 
 
 def test_only_a_run_fetches_unasked_and_only_a_small_corpus(server, tmp_path):

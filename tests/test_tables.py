@@ -81,6 +81,8 @@ def test_a_workbook_reads_like_its_csv(tmp_path):
         (CLEAN.replace("label", "class"), "no column 'label'. Its columns are: file, speaker, class, level"),
         (CLEAN.replace("1.5", "nan"), "line 2: nan"),
         (SEMICOLONS.replace("1,5", "1,500"), "decimals or thousands(?s:.*)line 2: 1,500"),
+        (SEMICOLONS.replace(";30", ";1.030"), "decimals or thousands(?s:.*)line 4: 1.030"),
+        pytest.param(CLEAN + "a," * 500_001, "line past the limit of 1,000,000", id="long line"),
     ],
 )
 def test_a_table_that_cannot_be_read_surely_names_the_cause(content, message, tmp_path):
@@ -108,6 +110,9 @@ def test_limits(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", bytes(2 << 20))
     with pytest.raises(pb.ParabenchError, match="unpacks to more than"):
         pb.read_table(tmp_path / "swelling.xlsx")
+    monkeypatch.setattr(table_formats, "MOST_WORKBOOK_CELLS", 11)
+    with pytest.raises(pb.ParabenchError, match="11 cells for a workbook"):
+        pb.read_table(workbook(tmp_path / "full.xlsx", Data=ROWS))
     monkeypatch.setattr(table_formats, "MOST_ROWS", 3)
     with pytest.raises(pb.ParabenchError, match="limit of 3 rows"):
         table_of(tmp_path, CLEAN)

@@ -10,8 +10,8 @@ from parabench.archives import unpack
 from parabench.errors import ParabenchError
 from parabench.files import file_name
 from parabench.locations import default_folder
-from parabench.lookup import find_task
-from parabench.task import Download, Task
+from parabench.lookup import TaskLike, find_task
+from parabench.task import Download
 from parabench.terminal import progress, say
 
 ATTEMPTS = 3
@@ -22,7 +22,7 @@ LARGEST_EXCESS = 10
 _TIMEOUT_SECONDS = 30
 
 
-def fetch(task: str | Task, *, data: str | Path | None = None) -> Path:
+def fetch(task: TaskLike, *, data: str | Path | None = None) -> Path:
     """Download and unpack the task's corpus into `data`, or its folder under PARABENCH_DATA, and return that."""
     from filelock import FileLock
 

@@ -13,10 +13,12 @@ from pathlib import Path
 from parabench.errors import ParabenchError
 
 LARGEST_MB = 100
-LARGEST_UNPACKED_MB = 500
-"""An xlsx file is a zip archive."""
 MOST_ROWS = 2_000_000
 MOST_CELLS = 20_000_000
+LONGEST_LINE = 1_000_000
+LARGEST_UNPACKED_MB = 100
+MOST_WORKBOOK_CELLS = 2_000_000
+"""An xlsx file is zipped XML, which is far slower to read than text."""
 DELIMITERS = ("\t", ";", ",", "|", " ")
 """In order of trust: a decimal comma or a space also occurs inside cells."""
 
@@ -39,12 +41,12 @@ def readings(path: Path) -> Iterator[dict[str, Reading]]:
     if is_workbook(path):
         with _sheets(path, content) as sheets:
             yield sheets
-    elif path.suffix.lower() == ".arff":
-        yield {"arff": partial(_arff_rows, path, _decode(path, content))}
+        return
+    text = _decode(path, content)
+    _check_text_size(path, text)
+    if path.suffix.lower() == ".arff":
+        yield {"arff": partial(_arff_rows, path, text)}
     else:
-        text = _decode(path, content)
-        if any(text.count(delimiter) > MOST_CELLS for delimiter in DELIMITERS):
-            raise _too_large(path)
         yield {delimiter: partial(_text_rows, path, text, delimiter) for delimiter in DELIMITERS}
 
 
@@ -62,6 +64,13 @@ def _decode(path: Path, content: bytes) -> str:
     if "\0" in text:
         raise ParabenchError(f"{path} holds NUL characters, so it is not UTF-8 text. {advice}")
     return text
+
+
+def _check_text_size(path: Path, text: str) -> None:
+    if max(map(text.count, "\r\n")) > MOST_ROWS or max(map(text.count, DELIMITERS)) > MOST_CELLS:
+        raise _too_large(path)
+    if max(map(len, text.splitlines()), default=0) > LONGEST_LINE:
+        raise ParabenchError(f"{path} has a line past the limit of {LONGEST_LINE:,} characters.")
 
 
 def _too_large(path: Path) -> ParabenchError:
@@ -128,11 +137,22 @@ def _sheets(path: Path, content: bytes) -> Iterator[dict[str, Reading]]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
         with _workbook_errors(path):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_MB << 20:
-                    raise ParabenchError(f"{path} unpacks to more than the limit of {LARGEST_UNPACKED_MB} MB.")
+            _check_workbook_size(path, content)
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         yield {sheet.title: partial(rows, sheet.title) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+
+
+def _check_workbook_size(path: Path, content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if (
+            sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_MB << 20
+            or sum(sheet.count(b"<c") for sheet in sheets) > MOST_WORKBOOK_CELLS
+        ):
+            raise ParabenchError(
+                f"{path} unpacks to more than the limit of {LARGEST_UNPACKED_MB} MB or {MOST_WORKBOOK_CELLS:,} cells "
+                'for a workbook. Save it as "CSV UTF-8".'
+            )
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from parabench.table_formats import Reading, Row, is_workbook, readings
 _OPENING_ROWS = 100
 """The header is looked for among this many rows."""
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def plain(text: str) -> str:
@@ -63,8 +63,9 @@ class Table:
         strays = [row for row, text in enumerate(texts) if text and numbers[row] is None]
         self.refuse(strays, f"'{column}' must hold plain numbers. {advice}".strip(), texts)
         unclear = [row for row, text in enumerate(texts) if _THOUSANDS.fullmatch(text)]
-        if sum("," in text for text in texts) == len(unclear) or any("." in text for text in texts):
-            problem = f"a comma in '{column}' may mark decimals or thousands. Write 1.234 or 1234."
+        commas = [text for text in texts if "," in text]
+        if commas and (all(map(_THOUSANDS.fullmatch, commas)) or any("." in text for text in texts)):
+            problem = f"these marks in '{column}' may be for decimals or thousands. Use only decimal points."
             self.refuse(unclear, problem, texts)
         return numbers
 
