@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score, root_mean_squared_error
 
 import parabench as pb
 from parabench.external import score
-from toys import Centroid, tone_clips, toy_task
+from toys import Centroid, held_out, tone_clips, toy_task
 
 
 @pytest.fixture
@@ -73,3 +73,23 @@ def test_faults_are_listed_together(clips, tmp_path):
     with pytest.raises(pb.ParabenchError, match="no column 'prediction'"):
         score(toy_task(clips), write(tmp_path, [f"{line},low" for line in lines], "file,label,guess"))
     assert not (tmp_path / "results").exists()
+
+
+def test_a_training_clip_is_not_taken_for_a_test_clip_of_the_same_name(clips, tmp_path):
+    clips = [replace(c, name=f"{c.speaker}/{c.name[3:]}") for c in held_out(clips, {"s0"})]
+    task, lines = toy_task(clips, pb.TrainTest()), [f"{clip.name},{clip.label}" for clip in clips]
+    assert score(task, write(tmp_path, [line.removeprefix("s0/") for line in lines[:4]])).score == 100
+    with pytest.raises(pb.ParabenchError, match=r"no test clip \(4\)"):
+        score(task, write(tmp_path, lines[4:8]))
+
+
+def test_the_listed_splits_are_those_of_a_run(clips, tmp_path, cli):
+    table = tmp_path / "audio" / "labels.csv"
+    table.write_text("file,speaker,pitch\n" + "".join(f"{c.name},{c.speaker},{c.label}\n" for c in clips))
+    listed = tmp_path / "audio" / "splits.csv"
+    listed.write_text(cli("data", "splits", table, "--target", "pitch").stdout)
+    assert len(set(pb.read_table(listed).texts("fold"))) == 5
+    again = pb.check_data(listed, target="label", task_options={"file_column": "path"})
+    assert again.fingerprint == pb.check_data(table, target="pitch").fingerprint
+    rows = pb.list_splits(toy_task(held_out(clips, {"s0"}), pb.TrainTest()))
+    assert {row["speaker"] for row in rows if row["split"] == "test"} == {"s0"}

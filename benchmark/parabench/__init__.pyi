@@ -71,6 +71,7 @@ from .result import Result as Result
 from .result import load_result as load_result
 from .run_plan import run_file as run_file
 from .runtime import Runtime as Runtime
+from .splits import list_splits as list_splits
 from .summary import print_summary as print_summary
 from .table_task import TableTask as TableTask
 from .tables import Table as Table

@@ -11,9 +11,9 @@ from parabench.component import Record
 from parabench.dataset import load_dataset
 from parabench.errors import ParabenchError
 from parabench.locations import default_folder
-from parabench.lookup import find_task
+from parabench.lookup import TaskLike, find_task
 from parabench.survey import survey
-from parabench.task import Note, Task
+from parabench.task import Note
 
 
 class Count(Record):
@@ -43,7 +43,7 @@ class DataReport(Record):
 
 
 def check_data(
-    task: str | Path | Task,
+    task: TaskLike,
     *,
     data: str | Path | None = None,
     target: str | None = None,

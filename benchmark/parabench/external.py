@@ -10,21 +10,21 @@ import numpy as np
 
 from parabench import provenance
 from parabench.corpus_files import without_audio_suffix
-from parabench.dataset import load_dataset
+from parabench.dataset import Dataset, load_dataset
 from parabench.errors import ParabenchError, listing, unknown_name
 from parabench.files import digest, spreadsheet_text
-from parabench.lookup import find_task
+from parabench.lookup import TaskLike, find_task
 from parabench.result import Provenance, Result, Track
 from parabench.scoring import score_outputs, write_result
 from parabench.table_audio import segment_name, tidy_path
 from parabench.tables import Table, as_number, plain, read_table
-from parabench.task import Note, Task
+from parabench.task import Note
 
 _HEADER = "It needs a header, with the columns file and prediction."
 
 
 def score(
-    task: str | Path | Task,
+    task: TaskLike,
     predictions: str | Path,
     *,
     data: str | Path | None = None,
@@ -43,7 +43,7 @@ def score(
     table = read_table(path / "predictions.csv" if path.is_dir() else path, ("file", "prediction"))
     dataset = load_dataset(chosen_task, Path(data) if data else None)
     file_column, prediction_column = _columns(table)
-    order = _rows_of(table, file_column, [dataset.clips[row].name for row in dataset.test_rows])
+    order = _rows_of(table, file_column, dataset)
     if dataset.card.classes:
         outputs, ranked, notes = _class_outputs(table, prediction_column, dataset.card.classes)
     else:
@@ -86,15 +86,18 @@ def _columns(table: Table) -> tuple[str, str]:
     return columns[0], columns[1]
 
 
-def _rows_of(table: Table, column: str, clips: Sequence[str]) -> list[int]:
-    """The row of each clip. Extensions do not count, nor do folders where the rest of the name is unique."""
+def _rows_of(table: Table, column: str, dataset: Dataset) -> list[int]:
+    """The row of each test clip. Extensions do not count, nor do folders where the rest of the name is unique."""
+    clips = [clip.name for clip in dataset.clips]
+    tested = dict.fromkeys(clips[row] for row in dataset.test_rows)
     written = [tidy_path(cell) for cell in table.texts(column, _HEADER)]
     if "start" in table and "end" in table and any("@" in clip for clip in clips):
         written = list(map(segment_name, written, table.numbers("start"), table.numbers("end")))
     spellings: dict[str, list[str]] = {}
-    for clip in clips:
+    for clip in tested:
         spellings.setdefault(posixpath.basename(without_audio_suffix(tidy_path(clip))), []).append(clip)
     known = {bare: found[0] for bare, found in spellings.items() if len(found) == 1}
+    # Training clips are known too, so that train/1.wav is never taken for test/1.wav.
     known |= {without_audio_suffix(tidy_path(clip)): clip for clip in clips}
     known |= {clip: clip for clip in clips}
 
@@ -107,14 +110,16 @@ def _rows_of(table: Table, column: str, clips: Sequence[str]) -> list[int]:
     times = Counter(matched)
     places = [f"line {line}: {path}" for line, path in zip(table.lines, written, strict=True)]
     problems = {
-        "Test clips without a prediction": sorted(clip for clip in clips if clip not in times),
-        "Rows that name no test clip": [places[row] for row, clip in enumerate(matched) if clip is None],
+        "Test clips without a prediction": sorted(clip for clip in tested if clip not in times),
+        "Rows that name no test clip": [places[row] for row, clip in enumerate(matched) if clip not in tested],
         "Rows that repeat a clip": [places[row] for row, clip in enumerate(matched) if clip and times[clip] > 1],
     }
     if found := [f"\n{what} ({len(names)}):{listing(names)}" for what, names in problems.items() if names]:
-        raise ParabenchError(f"{table.path} must have one row for each of the {len(clips)} test clips.{''.join(found)}")
+        raise ParabenchError(
+            f"{table.path} must have one row for each of the {len(tested)} test clips.{''.join(found)}"
+        )
     row_of = {clip: row for row, clip in enumerate(matched)}
-    return [row_of[clip] for clip in clips]
+    return [row_of[clip] for clip in tested]
 
 
 def _values(table: Table, column: str) -> np.ndarray:

@@ -40,6 +40,10 @@ class Predictions:
         writer.writerow(["file", "prediction", *(f"score_{name}" for name in self.classes)])
         for clip, decision, output in zip(self.clips, self.decisions(), self.outputs.tolist(), strict=True):
             cells = [spreadsheet_text(decision), *output] if isinstance(decision, str) else [decision]
-            # "./=1+1.wav" is still that file's path, and no formula.
-            writer.writerow([clip.name if spreadsheet_text(clip.name) == clip.name else f"./{clip.name}", *cells])
+            writer.writerow([file_cell(clip.name), *cells])
         return text.getvalue()
+
+
+def file_cell(name: str) -> str:
+    """A clip's name for a CSV file. `./=1+1.wav` is still that file's path, and no formula."""
+    return name if spreadsheet_text(name) == name else f"./{name}"

@@ -1,4 +1,4 @@
-"""`parabench data fetch` and `parabench data check`."""
+"""`parabench data fetch`, `check` and `splits`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.group("data")
 def data_group() -> None:
-    """Fetch a corpus, or check your copy of one."""
+    """Fetch a corpus, check your copy, or list its splits."""
 
 
 @data_group.command("fetch")
@@ -50,6 +50,16 @@ def check_command(task: str, as_json: bool, **settings: Any) -> None:
         _print_report(report)
     if not report.usable:
         raise ParabenchError(report.problem)
+
+
+@data_group.command("splits")
+@click.argument("task")
+@options.corpus_options
+def splits_command(task: str, **settings: Any) -> None:
+    """Print TASK's clips as CSV, each with its label and its split or fold."""
+    from parabench.splits import list_splits, splits_csv
+
+    click.echo(splits_csv(list_splits(task, **settings)), nl=False)
 
 
 def _print_report(report: DataReport) -> None:

@@ -10,7 +10,7 @@ from parabench.cli import options
 
 @click.command("score")
 @click.argument("predictions", type=click.Path(path_type=Path))
-@click.option("--task", required=True, help="A task's name, or your own table of clips (CSV, TSV, xlsx).")
+@click.option("--task", required=True, help=options.TASK_HELP)
 @options.corpus_options
 @click.option("--name", help="The system's name in results. By default the file's.")
 @click.option(
