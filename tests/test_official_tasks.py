@@ -171,6 +171,8 @@ def test_eat_finds_its_table_by_content(tmp_path):
         (lambda text: text + "train_0099.wav\tC\n", "audio is not under(?s:.*)train_0099"),
         (lambda text: text + "train_0001.wav\tC\ntrain_0001.wav\tNC\n", "disagree(?s:.*)line 2: train_0001"),
         (lambda text: text.replace("train_0002", "trian_0002"), "line 3: trian_0002"),
+        (lambda text: text.replace("train_0001.wav", "TRAIN_0001.WAV"), "line 2: TRAIN_0001"),
+        (lambda text: text.replace("C\n", "C\tNC\n"), "columns 2 and 3 both hold"),
         (lambda text: text.replace("\tNC", "\tflu", 1), "one of C, NC(?s:.*)'flu'"),
         (lambda text: text.replace("\tNC", "\t?", 1), "have no label"),
     ],
@@ -192,6 +194,18 @@ def test_taukadial_is_scored_and_submitted_per_subject(tmp_path, corpora):
     truth = dict(row.split(";")[:2] for row in (root / "testgroundtruth.csv").read_text().splitlines()[1:])
     assert len({(name[:-6], dx) for name, dx in said.items()}) == 5
     assert result.score == pytest.approx(100 * balanced_accuracy_score([*truth.values()], [said[n] for n in truth]))
+
+
+def test_taukadial_can_be_scored_per_recording(tmp_path):
+    root = build("taukadial", tmp_path)
+    options = {"unit": "clip", "tuning_folds": 3, "tuning_repeats": 2}
+    assert len(load_dataset(find_task("taukadial-mmse", options=options), root).folds[0].tuning) == 6
+    usual, chosen = (pb.run("taukadial-mmse", Centroid(), data=root, task_options=o) for o in ({}, {"unit": "clip"}))
+    assert chosen.score == usual.per_recording_score != usual.score
+    assert chosen.fingerprint != usual.fingerprint
+    assert chosen.card.protocol_notes.endswith("the user chose unit=clip.")
+    submission = chosen.path.with_name("taukadial_results_task2_attempt1.txt")
+    assert score("taukadial-mmse", submission, data=root, task_options={"unit": "clip"}).score == chosen.score
 
 
 def test_eat_submission_is_an_arff_that_scipy_reads(tmp_path):

@@ -6,11 +6,10 @@ from typing import ClassVar
 import parabench as pb
 from parabench_tasks import label_files
 from parabench_tasks.label_files import FileOption
-from parabench_tasks.quoted import aggregations, quoted
+from parabench_tasks.quoted import SECOND_HAND, aggregations, quoted
 
 NAME = r"(Ohm|Mont)_\d+_\d+_\d+"
 CHALLENGE = "Schuller, Steidl & Batliner, The INTERSPEECH 2009 Emotion Challenge"
-SECOND_HAND = "Quoted at second hand."
 
 
 class Aibo(pb.Task):

@@ -7,7 +7,7 @@ from pathlib import Path
 import parabench as pb
 from parabench_tasks import label_files
 from parabench_tasks.label_files import FileOption
-from parabench_tasks.quoted import aggregations, quoted
+from parabench_tasks.quoted import UNCHECKED, aggregations, quoted
 
 TRAIN_COUNTS = {
     "No_Food": 140,
@@ -51,6 +51,11 @@ class Eat(pb.Task):
             sample_rates=(16_000,),
         ),
         published=(
+            *quoted(
+                "Schuller et al., The INTERSPEECH 2015 Computational Paralinguistics Challenge",
+                UNCHECKED,
+                {"Challenge baseline": 65.9},
+            ),
             *quoted(
                 "Milde & Biemann, Using Representation Learning and Out-of-domain Data "
                 "for a Paralinguistic Speech Task",

@@ -37,7 +37,14 @@ def column_like(table: pb.Table, pattern: str) -> list[str] | None:
     like = re.compile(pattern, re.IGNORECASE)
     columns = [table.texts(column) for column in table.header[:100]]
     hits = [sum(bool(like.fullmatch(stem_of(cell))) for cell in cells) for cells in columns]
-    return columns[hits.index(max(hits))] if any(hits) else None
+    if not any(hits):
+        return None
+    best = {name: cells for name, cells, count in zip(table.header, columns, hits, strict=False) if count == max(hits)}
+    if len({tuple(stem for stem in map(stem_of, cells) if like.fullmatch(stem)) for cells in best.values()}) > 1:
+        raise pb.ParabenchError(
+            f"{table.path}: columns {' and '.join(best)} both hold {pattern}, and differ. Keep one."
+        )
+    return next(iter(best.values()))
 
 
 def by_clip(table: pb.Table, names: Sequence[str], values: Sequence[T], pattern: str) -> dict[str, T]:
@@ -45,7 +52,9 @@ def by_clip(table: pb.Table, names: Sequence[str], values: Sequence[T], pattern:
     stems, like = [stem_of(name) for name in names], re.compile(pattern)
     rows = [row for row, stem in enumerate(stems) if like.fullmatch(stem)]
     strays = [row for row, stem in enumerate(stems) if not like.fullmatch(stem) and re.search(r"_\d|-\d", stem)]
-    table.refuse([row for row in strays if not rows or row > rows[0]], f"a clip's name is like {pattern}.", names)
+    # Above the first clip stand titles, which may hold a date.
+    strays = [row for row in strays if not rows or row > rows[0] or pb.without_audio_suffix(names[row]) != names[row]]
+    table.refuse(strays, f"a clip's name is like {pattern}.", names)
     found = {stems[row]: values[row] for row in rows}
     unsure = {stems[row] for row in rows if found[stems[row]] != values[row]}
     table.refuse([row for row in rows if stems[row] in unsure], "these rows disagree on one clip.", names)
@@ -95,7 +104,7 @@ def merged(tables: Iterable[Mapping[str, T | None]]) -> dict[str, T | None]:
 def require_audio(root: Path, files: Mapping[str, Path], listed: Iterable[str]) -> None:
     if missing := sorted(set(listed) - files.keys()):
         raise pb.ParabenchError(
-            f"{len(missing)} clips are in the label file, but their audio is not under {root}. "
+            f"The label file lists clips whose audio is not under {root} ({len(missing)}). "
             f"Add it, or delete their rows to run on an incomplete copy:{pb.listing(missing, 1000)}"
         )
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import parabench as pb
 
 VETRAB = "Vetráb & Gosztolya, Aggregation Strategies of Wav2vec 2.0 Embeddings for Computational Paralinguistic Tasks"
+SECOND_HAND = "Quoted at second hand."
+UNCHECKED = "Quoted at second hand, and not checked against the paper."
 
 
 def quoted(source: str, caveat: str, scores: Mapping[str, float]) -> tuple[pb.Quoted, ...]:

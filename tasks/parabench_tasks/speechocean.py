@@ -31,17 +31,18 @@ class SpeechoceanAge(pb.Task):
         top = root if (root / "train").is_dir() else root / self.folder
         clips = []
         for split in ("train", "test"):
-            ages = _kaldi_table(top / split / "spk2age")
-            for utterance, speaker in _kaldi_table(top / split / "utt2spk").items():
-                if not ages.get(speaker, "").isdecimal():
-                    raise pb.ParabenchError(f"{top / split / 'spk2age'} gives no age for speaker {speaker}.")
+            people, utterances = _kaldi_table(top / split / "spk2age"), _kaldi_table(top / split / "utt2spk")
+            ages = dict(zip(people.texts("1"), people.numbers("2"), strict=True))
+            for utterance, speaker in utterances.rows:
+                if speaker not in ages:
+                    raise pb.ParabenchError(f"{people.path} gives no age for speaker {speaker}.")
                 path = files.get(utterance, top / "WAVE" / f"SPEAKER{speaker}" / f"{utterance}.WAV")
-                clips.append(pb.Clip(path.name, path, float(ages[speaker]), speaker, split))
+                clips.append(pb.Clip(path.name, path, ages[speaker], speaker, split))
         return pb.Corpus(clips, pb.TrainTest())
 
 
-def _kaldi_table(path: Path) -> dict[str, str]:
+def _kaldi_table(path: Path) -> pb.Table:
     table = pb.read_table(path, header=False)
     wrong = [row for row, cells in enumerate(table.rows) if len(cells) != 2]
     table.refuse(wrong, "each line must hold a key and one value.", [" ".join(cells) for cells in table.rows])
-    return dict(zip(table.texts("1"), table.texts("2"), strict=True))
+    return table

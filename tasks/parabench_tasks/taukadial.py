@@ -1,7 +1,7 @@
 """TAUKADIAL, the Interspeech 2024 challenge on mild cognitive impairment."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import parabench as pb
 from parabench_tasks import label_files
@@ -63,6 +63,9 @@ class Taukadial(pb.Task):
     labels: FileOption | None = pb.option(None, "The training labels. By default groundtruth.csv.")
     test_labels: FileOption | None = pb.option(None, "The test labels. By default testgroundtruth.csv, if it is there.")
     label_column: str | None = pb.option(None, "The label column of test_labels, if it is not dx or mmse.")
+    unit: Literal["speaker", "clip"] = pb.option("speaker", "Tune, score and submit per subject, or per recording.")
+    tuning_folds: int = pb.option(20, "Folds of the training subjects to tune on.", ge=2)
+    tuning_repeats: int = pb.option(5, "How often those folds are dealt anew.", ge=1)
 
     def read(self, root: Path) -> pb.Corpus:
         files = pb.find_audio(root, NAME)
@@ -80,7 +83,14 @@ class Taukadial(pb.Task):
             # Subjects' numbers may follow site or diagnosis.
             columns = {"subject": pb.digest("subject", subject)[:12], "picture": picture}
             clips.append(pb.Clip(path.name, path, labels.get(stem), subject, split, columns=columns))
-        return pb.Corpus(clips, pb.TrainTest(tuning_folds=20, tuning_repeats=5))
+        protocol = pb.TrainTest(tuning_folds=self.tuning_folds, tuning_repeats=self.tuning_repeats)
+        return pb.Corpus(clips, protocol, card=self._card())
+
+    def _card(self) -> pb.TaskCard:
+        rules = self.model_dump(include={"unit", "tuning_folds", "tuning_repeats"}, exclude_defaults=True)
+        chosen = ", ".join(f"{key}={value}" for key, value in rules.items())
+        card = label_files.reconstruction(self.card, f"the user chose {chosen}") if rules else self.card
+        return card.model_copy(update={"unit": self.unit})
 
     def _labels(self, path: Path, column: str) -> dict[str, str | float | None]:
         table = pb.read_table(path, ("tkdname", column))
@@ -89,9 +99,10 @@ class Taukadial(pb.Task):
         return label_files.by_clip(table, table.texts("tkdname"), values, NAME)
 
     def write_submission(self, predictions: pb.Predictions, folder: Path) -> None:
-        """One row per recording, each with its subject's fused decision."""
+        """One row per recording, each with its subject's fused decision unless recordings are the unit."""
         if predictions.clips:
-            rows = zip(predictions.clips, predictions.by_speaker().decisions(), strict=True)
+            scored = predictions.by_speaker() if self.unit == "speaker" else predictions
+            rows = zip(scored.clips, scored.decisions(), strict=True)
             lines = [f"{pb.without_audio_suffix(clip.name)}.wav;{decision}\n" for clip, decision in rows]
             with pb.atomic_write(folder / f"taukadial_results_task{self.challenge_task}_attempt1.txt") as file:
                 file.write("".join([f"tkdname;{self.column}\n", *lines]).encode())

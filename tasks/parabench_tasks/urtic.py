@@ -5,7 +5,7 @@ from pathlib import Path
 import parabench as pb
 from parabench_tasks import label_files
 from parabench_tasks.label_files import FileOption
-from parabench_tasks.quoted import aggregations, quoted
+from parabench_tasks.quoted import SECOND_HAND, UNCHECKED, aggregations, quoted
 
 NAME = r"(train|devel|test)_\d+"
 SPLITS = {"train": "train", "devel": "dev", "test": "test"}
@@ -34,7 +34,8 @@ class Urtic(pb.Task):
             sample_rates=(16_000,),
         ),
         published=(
-            *quoted(CHALLENGE, "Quoted at second hand.", {"Challenge baseline, fusion": 71.0}),
+            *quoted(CHALLENGE, SECOND_HAND, {"Challenge baseline, fusion": 71.0}),
+            *quoted(CHALLENGE, UNCHECKED, {"Challenge baseline, ComParE features": 70.2}),
             *aggregations(
                 "Standardised, with the larger class downsampled.",
                 {"mean": 63.1, "p75": 66.4, "p99": 66.2, "mean+p99+max": 64.8, "all eleven": 67.1},
