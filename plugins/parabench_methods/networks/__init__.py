@@ -1,4 +1,4 @@
-"""Methods that train a neural network. Only `methods` and `images` are free of torch."""
+"""Methods that train a neural network. Importing this package does not import torch."""
 
 import parabench as pb
 from parabench_methods.networks.methods import ResNet34, ResNet101

@@ -1,5 +1,6 @@
 """Feed spectrogram images to an image network."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,10 @@ _LEAST_DEVIATION = 0.1
 _WIDEST_MASK = 0.15
 _GPU_SHARE = 0.3
 """Images stay on the GPU if they take no more than this share of its free memory."""
+_CPU_ACTIVATION_BYTES = 1.2e9
+"""A batch that would keep more for its backward pass goes through in parts."""
+_TINY = 512
+"""A network is tiny if its width times the image's size is no more than this."""
 
 Images = tuple[np.ndarray, np.ndarray]
 """The `pixels` and `scales` of `SpectrogramImage`, as (versions, clips, ...). Version 0 is the plain one."""
@@ -34,8 +39,8 @@ def fit_images(method: SpectrogramNetwork, train: pb.TrainingSet, recipes: Seque
 
 
 def predict_images(method: SpectrogramNetwork, state: dict[str, Any], clips: pb.Clips) -> np.ndarray:
-    with reproducible(clips.runtime):
-        learner = ImageLearner(method, clips, _read(clips, method.extractors()[:1]), state["statistics"])
+    learner = ImageLearner(method, clips, _read(clips, method.extractors()[:1]), state["statistics"])
+    with reproducible(learner):
         network = learner.build()
         network.set_weights(state["weights"])
         return predictions(learner.outputs(network, np.arange(len(clips))), state["scale"])
@@ -70,6 +75,7 @@ class ImageLearner(Learner):
     def __init__(self, method: SpectrogramNetwork, clips: pb.Clips, images: Images, statistics: np.ndarray) -> None:
         super().__init__(clips)
         self.method, (pixels, scales), (mean, deviation) = method, images, statistics
+        self.one_thread = method.width * method.size <= _TINY
         resident = clips.runtime.on_gpu and pixels.nbytes < _GPU_SHARE * torch.cuda.mem_get_info(self.device)[0]
         self.home = self.device if resident else torch.device("cpu")
         self.pixels = torch.from_numpy(pixels).to(self.home)
@@ -85,6 +91,22 @@ class ImageLearner(Learner):
         self.capturable = self.home.type == "cuda" and isinstance(body, ResNet)
         network = Network(body, body.dimensions, self.clips.task).to(self.device)
         return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def pieces(self, network: Network, batch: int) -> int:
+        if self.clips.runtime.on_gpu:
+            return 1
+        per_image = self._kept_bytes(network, 2) - self._kept_bytes(network, 1)
+        return min(math.ceil(batch * per_image / _CPU_ACTIVATION_BYTES), batch // self.fewest_clips)
+
+    def _kept_bytes(self, network: Network, images: int) -> int:
+        kept: dict[int, torch.UntypedStorage] = {}
+
+        def note(tensor: torch.Tensor) -> None:
+            kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage()
+
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda nothing: nothing), self.autocast():
+            network.eval()(self.inputs(torch.zeros(images, 2, dtype=torch.long)))
+        return sum(storage.nbytes() for storage in kept.values())
 
     def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
         columns = [rows, random.integers(len(self.pixels), size=rows.shape)]

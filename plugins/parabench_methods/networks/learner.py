@@ -14,6 +14,8 @@ import parabench as pb
 Weights = Mapping[str, np.ndarray]
 
 _GLOBAL_STATE = threading.RLock()
+_FEATURE_LENGTH = 16
+"""Pretrained bodies give features of very different lengths. At one length, one learning rate suits them all."""
 
 
 class Network(nn.Module):
@@ -22,14 +24,16 @@ class Network(nn.Module):
     def __init__(self, body: nn.Module, dimensions: int, task: pb.TaskCard) -> None:
         super().__init__()
         self.body, self.head = body, nn.Linear(dimensions, len(task.classes) or 1)
-        # A random head would send noise into pretrained weights during the first steps.
-        nn.init.normal_(self.head.weight, std=0.1 / dimensions**0.5)
+        nn.init.normal_(self.head.weight, std=0.25 / _FEATURE_LENGTH)
         nn.init.zeros_(self.head.bias)
 
     def forward(self, inputs: object) -> torch.Tensor:
-        features = self.body(inputs)
+        return self.read_out(self.body(inputs))
+
+    def read_out(self, features: torch.Tensor) -> torch.Tensor:
         with torch.autocast(features.device.type, enabled=False):
-            return self.head(features.float())
+            centred = features.float() - features.float().mean(1, keepdim=True)
+            return self.head(_FEATURE_LENGTH * nn.functional.normalize(centred))
 
     def weights(self) -> Weights:
         """A copy of all that training changes."""
@@ -49,12 +53,20 @@ class Learner:
 
     capturable = False
     """Whether a step has one shape and runs wholly on a GPU, so that a CUDA graph can replay it."""
+    fewest_clips = 2
+    """In one piece of a batch. Batch normalisation needs two."""
+    one_thread = False
+    """Whether the network is so small that threads would mostly wait for each other."""
 
     def __init__(self, clips: pb.Clips) -> None:
         self.clips, self.device = clips, torch.device(clips.runtime.device)
 
     def build(self) -> Network:
         """The network before training, on the device."""
+        raise NotImplementedError
+
+    def pieces(self, network: Network, batch: int) -> int:
+        """The number of parts in which a batch goes through the network, unless memory runs out."""
         raise NotImplementedError
 
     def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
@@ -83,13 +95,16 @@ def to_numpy(tensor: torch.Tensor) -> np.ndarray:
 
 
 @contextmanager
-def reproducible(runtime: pb.Runtime) -> Iterator[None]:
-    """Take over torch's random generators and its choice of kernels, and restore them afterwards.
+def reproducible(learner: Learner) -> Iterator[None]:
+    """Take over torch's random generators, threads and choice of kernels, and restore them afterwards.
 
-    Both belong to the process, so folds on several threads of one worker take turns.
+    They belong to the process, so folds on several threads of one worker take turns.
     """
     with _GLOBAL_STATE, ExitStack() as stack:
-        devices = []
+        runtime, devices = learner.clips.runtime, []
+        if learner.one_thread:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         if runtime.on_gpu:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             stack.enter_context(torch.cuda.device(runtime.device))

@@ -24,7 +24,7 @@ def train_network(learner: Learner, train: pb.TrainingSet, recipes: Sequence[Rec
     steps = sum(trial.steps * trial.recipe.epochs for trial in trials)
     total = steps + refit * recipes[0].epochs * -(-len(train) // trials[0].batch)
     overhead = 1 + _INFERENCE_COST * len(split.dev) / len(split.train)
-    with reproducible(train.runtime), pb.progress("Training", total) as advance:
+    with reproducible(learner), pb.progress("Training", total) as advance:
         clock = _Clock(total, train, overhead, advance)
         histories: dict[Recipe, History] = {}
         for trial in trials:

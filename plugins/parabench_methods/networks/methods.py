@@ -14,8 +14,17 @@ from parabench_methods.networks.recipe import Optimizer, Recipe, Schedule
 
 PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {},
-    "quick": {"size": 96, "epochs": 8, "lr": 0.02, "schedule": "cosine"},
-    "demo": {"hop": 10.0, "size": 48, "epochs": 6, "lr": 0.02, "schedule": "cosine", "pretrained": False, "width": 16},
+    "quick": {"size": 64, "epochs": 6, "lr": 0.01, "schedule": "cosine"},
+    "demo": {
+        "hop": 10.0,
+        "size": 32,
+        "epochs": 8,
+        "optimizer": "adam",
+        "lr": 0.005,
+        "schedule": "cosine",
+        "pretrained": False,
+        "width": 8,
+    },
 }
 GRID: list[tuple[Optimizer, float]] = [(name, lr) for name in ("sgd", "adam") for lr in (0.001, 0.01, 0.02)]
 FULL_WIDTH = 64

@@ -1,5 +1,7 @@
 """ResNets (He et al., 2016) for one-channel images, with the tensor names of timm's checkpoints."""
 
+import math
+
 import torch
 from torch import nn
 
@@ -88,3 +90,20 @@ class ResNet(nn.Module):
                 f"The model {checkpoint.source} lacks these tensors, or has them in another shape:{pb.listing(lacking)}"
             )
         self.load_state_dict({name: tensors[name] for name in wanted}, strict=False)
+        self._rescale_filters()
+
+    @torch.no_grad()
+    def _rescale_filters(self) -> None:
+        """Bring each layer's filters to a length of about 1. The norm after it undoes that exactly.
+
+        Only learning changes: SGD turns a filter ten times as long, as in timm's `a1` weights, a
+        hundred times more slowly, and the usual learning rates would hardly move it.
+        """
+        layers = [module for module in self.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
+        for conv, norm in zip(layers[::2], layers[1::2], strict=True):
+            # A power of two, so that nothing is rounded.
+            scale = 2.0 ** -math.frexp(conv.weight.square().sum((1, 2, 3)).mean().sqrt().item())[1]
+            conv.weight *= scale
+            norm.running_mean *= scale
+            norm.running_var *= scale**2
+            norm.eps *= scale**2

@@ -9,18 +9,15 @@ from parabench_methods.networks.learner import Learner, Network, to_numpy
 from parabench_methods.networks.objective import Objective
 from parabench_methods.networks.recipe import Recipe
 
-_FEWEST_CLIPS = 2
-"""Batch normalisation needs this many."""
-
 
 class Stepper:
-    def __init__(self, learner: Learner, network: Network, objective: Objective, recipe: Recipe) -> None:
+    def __init__(self, learner: Learner, network: Network, objective: Objective, recipe: Recipe, batch: int) -> None:
         self.learner, self.network, self.objective, self.recipe = learner, network, objective, recipe
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         settings: dict[str, Any] = {"lr": recipe.lr, "weight_decay": recipe.weight_decay, "fused": True}
         kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[recipe.optimizer]
         self.optimizer = kind(self.parameters, **settings, **({"momentum": 0.9} if recipe.optimizer == "sgd" else {}))
-        self.pieces = 1
+        self.pieces = learner.pieces(network, batch)
         """A batch goes through the network in this many parts."""
         self._graph: tuple[torch.cuda.CUDAGraph, torch.Tensor, torch.Tensor] | None = None
 
@@ -28,7 +25,7 @@ class Stepper:
         """Learn from one batch. The mean loss stays on the device, so that nothing waits for a GPU."""
         self.optimizer.param_groups[0]["lr"] = rate
         while (loss := self._gradients_if_they_fit(draws)) is None:
-            if len(draws) < 2 * self.pieces * _FEWEST_CLIPS:
+            if len(draws) < 2 * self.pieces * self.learner.fewest_clips:
                 raise pb.ParabenchError(
                     "The GPU has too little free memory to train this network. Try a smaller one, or --device cpu."
                 )

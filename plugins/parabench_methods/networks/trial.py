@@ -82,7 +82,7 @@ class Trial:
                 # On a small corpus the usual 0.1 would judge each epoch by the statistics of earlier ones.
                 module.momentum = max(0.1, min(0.5, 2 / self.steps))
         objective = Objective(self.train.task, self.train.labels, self.split.train, self.learner.device)
-        return Stepper(self.learner, network, objective, self.recipe)
+        return Stepper(self.learner, network, objective, self.recipe, self.batch)
 
     def _epoch(self, stepper: Stepper, epoch: int) -> Iterator[torch.Tensor]:
         """Yield each step's loss. All chance follows from the seed and the epoch's number."""

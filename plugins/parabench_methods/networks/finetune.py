@@ -1,0 +1,126 @@
+"""Fine-tune a speech encoder on a training side, and pool the layers of the result."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+
+import parabench as pb
+from parabench_methods.encoders import Encoder, load_encoder
+from parabench_methods.encoders.kernels import freeze
+from parabench_methods.encoders.pooling import PoolingPass
+from parabench_methods.features.transformer import Part, Transformer
+from parabench_methods.networks.learner import Learner, Network, Weights
+from parabench_methods.networks.loop import train_network
+from parabench_methods.networks.recipe import Recipe
+
+_BATCH = 8
+_LONGEST = 10 * pb.SAMPLE_RATE
+"""Of a longer clip, each epoch trains on another stretch of this many samples."""
+_PREFIX = "body.encoder."
+
+
+def finetune(train: pb.TrainingSet, model: str, *, epochs: int, lr: float, trim: bool, padded: bool) -> pb.Model:
+    """Train all but the convolutional front end, through a linear head on the last layer's mean.
+
+    The encoder learns from the first tuning split's `train` rows; its `dev` rows choose the epoch.
+    The state holds the encoder's changed tensors, for `embed`.
+    """
+    recipe = Recipe(epochs, "adamw", lr, "linear", _BATCH, weight_decay=0.01, longest_gradient=1.0)
+    trained = train_network(EncoderLearner(train, _settings(model, trim, padded)), train, [recipe])
+    weights = trained.state["weights"]
+    state = {name.removeprefix(_PREFIX): values for name, values in weights.items() if name.startswith(_PREFIX)}
+    return pb.Model(state, trained.choices, trained.tuning_score, trained.figures)
+
+
+def embed(
+    state: Weights, clips: pb.Clips, model: str, layers: Sequence[int], *, trim: bool, padded: bool
+) -> dict[int, np.ndarray]:
+    """For each of the fine-tuned encoder's `layers`, the (clips, dimensions) means over time."""
+    runtime = clips.runtime
+    encoder = load_encoder(runtime.checkpoint(model), runtime.device, _dtype(runtime), max(layers), padded)
+    # Not strict: the state lacks the frozen tensors, and has those of the blocks that are not needed.
+    encoder.load_state_dict({name: torch.from_numpy(values) for name, values in state.items()}, strict=False)
+    freeze(encoder)
+    return _means(encoder, clips, _settings(model, trim, padded), layers)
+
+
+def _settings(model: str, trim: bool, padded: bool) -> Transformer:
+    return Transformer(model=model, trim=trim, padded=padded, normalise=True)
+
+
+def _dtype(runtime: pb.Runtime) -> torch.dtype:
+    return torch.bfloat16 if runtime.precision == "bf16" else torch.float32
+
+
+def _means(encoder: Encoder, clips: pb.Clips, settings: Transformer, layers: Sequence[int]) -> dict[int, np.ndarray]:
+    parts = [Part(layer, "mean") for layer in layers]
+    longest_first = np.argsort(-clips.seconds, kind="stable")
+    waveforms = (settings.prepare(clips.waveform(row)) for row in longest_first)
+    pooled = [*PoolingPass(encoder, parts)(waveforms)]
+    return {part.layer: np.stack([each[part] for each in pooled])[np.argsort(longest_first)] for part in parts}
+
+
+class LastLayerMean(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        for module in encoder.front_end():
+            module.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm1d):
+                module.eval()  # Its statistics would count the padding.
+        return self
+
+    def forward(self, waveforms: Sequence[np.ndarray]) -> torch.Tensor:
+        *_, (_, frames, lengths) = self.encoder.layers_of(waveforms)
+        return torch.stack([clip[:length].float().mean(0) for clip, length in zip(frames, lengths, strict=True)])
+
+
+class EncoderLearner(Learner):
+    """A draw is a clip's row, and a number that says where a long clip's stretch starts."""
+
+    fewest_clips = 1
+
+    def __init__(self, clips: pb.Clips, settings: Transformer) -> None:
+        super().__init__(clips)
+        self.settings = settings
+
+    def build(self) -> Network:
+        runtime, settings = self.clips.runtime, self.settings
+        encoder = load_encoder(runtime.checkpoint(settings.model), runtime.device, torch.float32, None, settings.padded)
+        self.longest = min(_LONGEST, encoder.window)
+        body = LastLayerMean(encoder)
+        with torch.no_grad():
+            dimensions = body([np.zeros(pb.SAMPLE_RATE // 10, np.float32)]).shape[1]
+        return Network(body, dimensions, self.clips.task).to(self.device)
+
+    def pieces(self, network: Network, batch: int) -> int:
+        # One clip keeps a CPU busy, needs no padding, and gives the same gradient in less memory.
+        return 1 if self.clips.runtime.on_gpu else batch
+
+    def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
+        return torch.from_numpy(np.stack([rows, random.integers(2**62, size=rows.shape)], axis=-1))
+
+    def inputs(self, draws: torch.Tensor) -> list[np.ndarray]:
+        def stretch(draw: list[int]) -> np.ndarray:
+            waveform = self.settings.prepare(self.clips.waveform(draw[0]))
+            start = draw[1] % max(len(waveform) - self.longest + 1, 1)
+            return waveform[start : start + self.longest].copy()
+
+        return [*pb.thread_map(stretch, draws.tolist())]
+
+    def infer(self, network: Network, rows: np.ndarray) -> torch.Tensor:
+        encoder = network.get_submodule("body.encoder")
+        assert isinstance(encoder, Encoder)
+        if (dtype := _dtype(self.clips.runtime)) != torch.float32:
+            # The pass runs on threads of its own, which autocast does not reach.
+            encoder = copy.deepcopy(encoder).to(dtype)
+        [means] = _means(encoder, self.clips.subset(rows), self.settings, [encoder.depth]).values()
+        return network.read_out(torch.from_numpy(means).to(self.device))
