@@ -34,7 +34,7 @@ def edit(path, change):
 @pytest.mark.parametrize("task", TASKS)
 def test_runs_on_real_audio_in_the_owners_layout(task, tmp_path, corpora):
     root = build(task, tmp_path, standins.speech(corpora))
-    result = pb.run(task, Centroid(), data=root)
+    result = pb.run(task, "spectrogram-svm", data=root, options={"input": "mfcc"})
     assert not result.complete
     assert "instead of" in result.notes[0].text
     assert result.protocol == ("official" if task == "urtic" else "reconstructed")
@@ -194,6 +194,15 @@ def test_taukadial_is_scored_and_submitted_per_subject(tmp_path, corpora):
     truth = dict(row.split(";")[:2] for row in (root / "testgroundtruth.csv").read_text().splitlines()[1:])
     assert len({(name[:-6], dx) for name, dx in said.items()}) == 5
     assert result.score == pytest.approx(100 * balanced_accuracy_score([*truth.values()], [said[n] for n in truth]))
+
+
+@pytest.mark.parametrize("task", ["taukadial", "taukadial-mmse"])
+def test_feature_fusion_trains_a_model_per_picture(task, tmp_path, corpora):
+    root = build(task, tmp_path, standins.speech(corpora))
+    options = {"sets": "pause,spectrogram", "select": "all"}
+    result = pb.run(task, "feature-fusion", data=root, options=options, task_options={"tuning_repeats": 1})
+    assert [len(result.folds[0].choices[f"C ({name})"].split(" / ")) for name in ("pause", "spectrogram")] == [3, 3]
+    assert (result.n_clips, result.bootstrap.groups) == (15, 5)
 
 
 def test_taukadial_can_be_scored_per_recording(tmp_path):

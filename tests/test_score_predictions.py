@@ -93,3 +93,14 @@ def test_the_listed_splits_are_those_of_a_run(clips, tmp_path, cli):
     assert again.fingerprint == pb.check_data(table, target="pitch").fingerprint
     rows = pb.list_splits(toy_task(held_out(clips, {"s0"}), pb.TrainTest()))
     assert {row["speaker"] for row in rows if row["split"] == "test"} == {"s0"}
+
+
+def test_a_segment_goes_by_its_name_or_by_its_file_and_times(clips, tmp_path, cli):
+    rows = [f"{c.name},{c.speaker},{c.label},{times}\n" for c in clips for times in ("0,0.1", "0.1,")]
+    table = tmp_path / "audio" / "labels.csv"
+    table.write_text("file,speaker,prediction,start,end\n" + "".join(rows))
+    listed = cli("data", "splits", table, "--target", "prediction").stdout
+    (tmp_path / "named.csv").write_text(listed.replace("label", "prediction", 1))
+    for predictions in (table, tmp_path / "named.csv"):
+        result = score(table, predictions, target="prediction")
+        assert (result.score, result.n_clips) == (100, 48)

@@ -92,7 +92,8 @@ def _rows_of(table: Table, column: str, dataset: Dataset) -> list[int]:
     tested = dict.fromkeys(clips[row] for row in dataset.test_rows)
     written = [tidy_path(cell) for cell in table.texts(column, _HEADER)]
     if "start" in table and "end" in table and any("@" in clip for clip in clips):
-        written = list(map(segment_name, written, table.numbers("start"), table.numbers("end")))
+        segments = map(segment_name, written, table.numbers("start"), table.numbers("end"))
+        written = [path if path in tested else segment for path, segment in zip(written, segments, strict=True)]
     spellings: dict[str, list[str]] = {}
     for clip in tested:
         spellings.setdefault(posixpath.basename(without_audio_suffix(tidy_path(clip))), []).append(clip)
