@@ -50,8 +50,10 @@ class Component(Record):
         known = type(self).model_fields
         for key in options.keys() - known.keys():
             raise unknown_name(f"{self.name} option", key, known)
+        # `none` is how a command line, and a result's own command, says None.
+        unset = [key for key, value in options.items() if isinstance(value, str) and value == "none"]
         try:
-            super().__init__(**options)
+            super().__init__(**options | {key: None for key in unset if known[key].default is None})
         except ValidationError as error:
             raise ParabenchError(_explain(self.name, options, error)) from None
 

@@ -33,10 +33,14 @@ def extract(
     options: Mapping[str, Any] | None = None,
     target: str | None = None,
     task_options: Mapping[str, Any] | None = None,
+    labels: bool = False,
     device: str = "auto",
     precision: str = "auto",
 ) -> pd.DataFrame:
-    """The features of a task's clips, through the cache: a row per clip name, and columns like `mean_0`."""
+    """The features of a task's clips, through the cache: a row per clip name, and columns like `mean_0`.
+
+    With `labels`, the columns `label`, `speaker` and `split` come first.
+    """
     import pandas as pd
 
     chosen = find_extractor(extractor, options)
@@ -45,12 +49,16 @@ def extract(
     store.prepare([chosen])
     rows = sorted(range(len(dataset.clips)), key=lambda row: dataset.clips[row].name)
     parts = {part: values.reshape(len(rows), -1) for part, values in dataset.view(store, np.array(rows)).parts(chosen)}
-    return pd.DataFrame(
+    clips = [dataset.clips[row] for row in rows]
+    features = pd.DataFrame(
         np.concatenate(list(parts.values()), axis=1),
-        index=pd.Index([dataset.clips[row].name for row in rows], name="file"),
+        index=pd.Index([clip.name for clip in clips], name="file"),
         columns=[f"{part}_{place}" for part, values in parts.items() for place in range(values.shape[1])],
         copy=False,
     )
+    for column in ("split", "speaker", "label") if labels else ():
+        features.insert(0, column, [getattr(clip, column) for clip in clips])
+    return features
 
 
 def results_table(results: str | Path | Iterable[str | Path | Result] = "results") -> pd.DataFrame:

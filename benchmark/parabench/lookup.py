@@ -1,5 +1,6 @@
 """Turn what users pass, names or objects, into configured tasks, methods and extractors."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -30,7 +31,7 @@ def find_method(method: MethodLike, options: Mapping[str, Any] | None = None) ->
 
 
 def find_extractor(extractor: ExtractorLike, options: Mapping[str, Any] | None = None) -> Extractor:
-    """An extractor with these options, from its registered name, its class or an instance."""
+    """An extractor with these options, from a class, an instance or a name, which may be `name:key=value`."""
     return configure("extractor", extractor, options or {})
 
 
@@ -44,6 +45,9 @@ def resolve(kind: str, given: Any) -> tuple[Any, dict[str, Any]]:
     base = KINDS[kind]
     if kind == "task" and isinstance(given, str | Path) and is_table(given):
         return TableTask, {"table": Path(given)}
+    if kind == "extractor" and isinstance(given, str):
+        name, *settings = re.split(r":(?=\w+=)", given)
+        return registry().find(kind, name), dict(setting.split("=", 1) for setting in settings)
     if isinstance(given, str | Path):
         return registry().find(kind, str(given)), {}
     component = given if isinstance(given, type) else type(given)

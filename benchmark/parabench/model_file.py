@@ -46,6 +46,8 @@ class ModelInfo(Record):
     precision: str
     models: dict[str, str]
     """The revision of each pretrained model, which prediction keeps to."""
+    folders: list[str]
+    """Those of `models` that are folders, as they were given."""
     plugins: dict[str, str]
     """A hash of the code of each outside package or file that it needs."""
     n_clips: int
@@ -75,6 +77,11 @@ class SavedModel:
     ) -> Predictions:
         """Label audio files, or those under folders, in the order given. `auto` is the precision of training."""
         card, clips = self.info.card, _clips([audio] if isinstance(audio, str | Path) else audio)
+        for folder in self.info.folders:
+            if not (path := Path(folder).expanduser()).is_dir():
+                raise ParabenchError(
+                    f"This model needs the pretrained model {folder}, and {path.resolve()} is missing."
+                )
         runtime = Runtime.detect(device, self.info.precision if precision == "auto" else precision)
         runtime.revisions.update(self.info.models)
         facts = sound_facts(clips)

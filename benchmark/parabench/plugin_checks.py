@@ -17,7 +17,7 @@ from parabench.extractor import Extractor
 from parabench.lookup import configure
 from parabench.method import Method
 from parabench.plugin_loading import describe_fault
-from parabench.plugins import KINDS, registry
+from parabench.plugins import KINDS, load_plugin, registry
 from parabench.probe import Probe, awkward_sounds, hum
 from parabench.runtime import Runtime
 from parabench.store import FeatureStore
@@ -32,23 +32,26 @@ Check = Callable[[str], Any]
 
 
 def check_plugin(
-    plugin: str | Component | type[Component],
+    plugin: str | Path | Component | type[Component],
     *,
     options: Mapping[str, Any] | None = None,
     data: str | Path | None = None,
     device: str = "auto",
     precision: str = "auto",
 ) -> list[str]:
-    """Check a task, method or extractor. Returns the checks passed, or raises with those that failed.
+    """Check a task, method or extractor, or all those of a `.py` file.
 
+    Returns the checks passed, or raises with those that failed.
     Methods and extractors are tried on generated sounds, and a task on its corpus, in `data`.
     """
     __tracebackhide__ = True
     passed: list[str] = []
     failed: list[str] = []
+    subjects = _subjects(plugin)
 
     @contextmanager
     def check(name: str) -> Iterator[None]:
+        name = f"{component.name}: {name}" if len(subjects) > 1 else name
         try:
             yield
         except Exception as error:
@@ -57,8 +60,8 @@ def check_plugin(
             passed.append(name)
 
     runtime = Runtime.detect(device, "fp32" if precision == "auto" else precision)
-    for kind in _kinds(plugin):
-        component = configure(kind, plugin, options or {})
+    for kind, subject in subjects:
+        component = configure(kind, subject, options or {})
         with check("its options are valid, and survive being stored"):
             _check_options(component)
         if isinstance(component, Task):
@@ -71,11 +74,20 @@ def check_plugin(
                     _check_method(component, Probe(regression=regression), Path(folder), runtime, check)
     if failed:
         count = f"{len(failed)} of {len(failed) + len(passed)}"
-        raise ParabenchError(f"{component.name} failed {count} checks:{listing(failed)}")
+        raise ParabenchError(
+            f"{component.name if len(subjects) == 1 else plugin} failed {count} checks:{listing(failed)}"
+        )
     return passed
 
 
-def _kinds(plugin: Any) -> list[str]:
+def _subjects(plugin: Any) -> list[tuple[str, Any]]:
+    """The kind of each thing that `plugin` stands for, and that thing."""
+    if isinstance(plugin, str | Path) and Path(plugin).suffix == ".py":
+        load_plugin(plugin)
+        file, entries = Path(plugin).expanduser().resolve(), registry().entries
+        found = [(kind, name) for kind in CHECKED_KINDS for name, entry in entries[kind].items() if entry.file == file]
+        _require(found, f"{plugin} provides nothing to check.")
+        return found
     if isinstance(plugin, str):
         kinds = [kind for kind in CHECKED_KINDS if plugin in registry().all(kind)]
     else:
@@ -83,7 +95,7 @@ def _kinds(plugin: Any) -> list[str]:
         kinds = [kind for kind in CHECKED_KINDS if issubclass(cls, KINDS[kind])]
     if not kinds:
         raise unknown_name("name", str(plugin), {name for kind in CHECKED_KINDS for name in registry().all(kind)})
-    return kinds
+    return [(kind, plugin) for kind in kinds]
 
 
 def _require(condition: Any, otherwise: str) -> None:

@@ -56,11 +56,14 @@ def describe_fault(error: BaseException) -> str:
     """An exception on one line, with the place in the plugin's own code where it arose."""
     if isinstance(error, ParabenchError):
         return str(error)
+    stack = traceback.extract_tb(error.__traceback__)
     frames = [
         frame
-        for frame in traceback.extract_tb(error.__traceback__)
+        for frame in stack
         if Path(__file__).parent not in Path(frame.filename).parents and not frame.filename.startswith("<")
     ]
+    if isinstance(error, NotImplementedError) and stack and stack[-1] not in frames:
+        return f"It does not implement `{stack[-1].name}`."
     own = [frame for frame in frames if not frame.filename.startswith((sys.prefix, sys.base_prefix))] or frames
     place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -60,7 +60,7 @@ def _own_files(folder: Path, pattern: str) -> Iterator[tuple[Path, os.stat_resul
 
 
 def _entry(kind: str, folder: Path, files: dict[Path, os.stat_result]) -> CacheEntry:
-    name, settings = kind, folder.name
+    name, settings = kind, folder.name * (kind == "generated")
     if kind == "features":
         name, settings = folder.name.rpartition("-")[0], ""
         with suppress(OSError, ValueError, KeyError, TypeError):

@@ -1,6 +1,7 @@
 """A TOML file that lists runs."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from parabench.batch import Batch, Job, cross, run_jobs
 from parabench.component import Record
-from parabench.errors import ParabenchError, listing
+from parabench.errors import ParabenchError, listing, unknown_name
 from parabench.plugins import load_plugin
 from parabench.table_task import is_table
 
@@ -64,7 +65,15 @@ def _read(path: Path) -> Plan:
             )
         return Plan.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
-        raise ParabenchError(f"{path} is not a valid list of runs:{listing(problems)}") from None
+        raise ParabenchError(f"{path} is not a valid list of runs:{listing(map(_explain, error.errors()))}") from None
     except (OSError, ValueError, RecursionError) as error:
         raise ParabenchError(f"{path} is not a readable TOML file: {getattr(error, 'strerror', error)}") from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    keys, table, place = problem["loc"], Plan.model_fields, ""
+    if keys[0] == "run" and len(keys) > 2:
+        keys, table, place = keys[2:], Runs.model_fields, f"[[run]] number {keys[1] + 1}: "
+    if problem["type"] == "extra_forbidden":
+        return f"{place}{unknown_name('key', keys[0], (field.alias or name for name, field in table.items()))}"
+    return f"{place}{keys[0]}: {problem['msg']}"

@@ -91,18 +91,22 @@ def summary_html(result: Result) -> str:
 
 
 def print_overview(results: Sequence[Result]) -> None:
-    """A line per result."""
-    print_table(
-        ["Task", "Method", "Score"],
-        [
-            (
-                result.task + " (not speech)" * result.synthetic + " (incomplete)" * (not result.complete),
-                f"{result.method} {result.variant}"
-                + f" (seed {result.provenance.seed})" * bool(result.provenance.seed),
-                headline(result),
-            )
-            for result in results
-        ],
+    """A line per result, then where their files are."""
+    print_table(["Task", "Method", "Score", "95% interval"], map(_overview_row, results))
+    for folder in dict.fromkeys(result.path.parent.parent for result in results if result.path):
+        console().print(f"Files: {folder}", soft_wrap=True)
+
+
+def _overview_row(result: Result) -> tuple[str, ...]:
+    metric, seed = METRICS[result.metric], result.provenance.seed
+    over_clips = result.bootstrap is not None and result.bootstrap.unit == "clip"
+    return (
+        result.task + " (synthetic)" * result.synthetic + " (incomplete)" * (not result.complete),
+        f"{result.method} {result.variant}".strip()
+        + f" (seed {seed})" * bool(seed)
+        + " (whole test set)" * (result.track == "whole-test-set"),
+        "no test labels" if result.score is None else f"{metric.label} {metric.format(result.score)}",
+        " to ".join(map(metric.format, result.interval or ())) + " (over clips: too narrow)" * over_clips,
     )
 
 

@@ -55,6 +55,7 @@ def train(
             seed=seed,
             precision=runtime.precision,
             models=runtime.revisions,
+            folders=[name for name in runtime.revisions if runtime.checkpoint(name).local],
             plugins=plugin_prints(fitted),
             n_clips=len(fold.train),
             choices=dict(model.choices),

@@ -7,6 +7,7 @@ import click
 from parabench.cli import cache, catalogue, data, models, plugin, run, score
 from parabench.errors import ParabenchError
 from parabench.plugins import load_plugin, registry
+from parabench.terminal import say
 
 
 class Main(click.Group):
@@ -28,7 +29,12 @@ class Main(click.Group):
         return sorted({*self.commands, *registry().all("command")})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return self.commands.get(cmd_name) or registry().all("command").get(cmd_name)
+        offered = registry().entries["command"].get(cmd_name)
+        if offered and cmd_name in self.commands:
+            say(
+                f"Warning: The command '{cmd_name}' of {offered.package} is ignored: parabench has that name.", "yellow"
+            )
+        return self.commands.get(cmd_name) or (offered.provided if offered else None)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

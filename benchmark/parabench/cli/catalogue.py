@@ -29,16 +29,22 @@ def list_command(name: str | None, as_json: bool) -> None:
         catalogue["tasks"].append(table)
     if name and not any(catalogue.values()):
         raise unknown_name("name", name, [key for kind in KINDS for key in registry().entries[kind]])
+    commands = [
+        {"name": key, "description": entry.provided.get_short_help_str(80), "package": entry.package}
+        for key, entry in sorted(registry().entries["command"].items())
+        if not (entry.built_in or name)
+    ]
     if as_json:
-        click.echo(json.dumps({**catalogue, "problems": registry().problems}, indent=2, default=repr))
+        listed = {**catalogue, "commands": commands, "problems": registry().problems}
+        click.echo(json.dumps(listed, indent=2, default=repr))
     elif name:
         for entries in catalogue.values():
             for entry in entries:
                 print_options(entry)
     else:
-        for kind, entries in catalogue.items():
-            rows = [(entry["name"], entry["description"], entry["package"]) for entry in entries]
-            print_table([kind.capitalize(), "", "From"], rows)
+        for kind, entries in {**catalogue, "commands": commands}.items():
+            if rows := [(entry["name"], entry["description"], entry["package"]) for entry in entries]:
+                print_table([kind.capitalize(), "", "From"], rows)
         console().print(
             "`parabench list NAME` shows the options of each, and `parabench list table` those of your own table.",
             style="dim",
@@ -53,6 +59,7 @@ def describe(entry: Entry) -> dict[str, Any]:
     described["options"] = {
         key: {
             "type": _type_name(field.annotation),
+            "required": field.is_required(),
             "default": None if field.is_required() else field.get_default(call_default_factory=True),
             "help": field.description or "",
         }
@@ -96,8 +103,12 @@ def print_options(entry: dict[str, Any]) -> None:
 
 def option_help(about: dict[str, Any]) -> list[str]:
     """The help text of an option that `describe` gave, then its type and default."""
-    return [*filter(None, [about["help"]]), f"{about['type']}; {_default(about['default'])}"]
+    return [*filter(None, [about["help"]]), f"{about['type']}; {_default(about)}"]
 
 
-def _default(value: Any) -> str:
-    return "no default" if value in (None, ()) else f"default {option_words({'': value})[0][1:]}"
+def _default(about: dict[str, Any]) -> str:
+    if about["required"]:
+        return "required"
+    return (
+        "optional" if about["default"] in (None, (), "") else f"default {option_words({'': about['default']})[0][1:]}"
+    )

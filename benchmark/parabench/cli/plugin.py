@@ -40,7 +40,7 @@ def new_command(name: str, kind: str, out: Path) -> None:
 def check_command(name: str, **settings: Any) -> None:
     """Check that the task, method or extractor NAME can be trusted.
 
-    Here `--precision auto` is fp32, in which small faults show.
+    NAME may also be a .py file. Here `--precision auto` is fp32, in which small faults show.
     """
     from parabench.plugin_checks import check_plugin
 
