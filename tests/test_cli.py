@@ -127,6 +127,11 @@ def test_several_runs_go_on_past_a_failure(cli, tones):
     assert [len(each) for each in json.loads(again.stdout).values()] == [2, 2]
 
 
+def test_a_seed_may_be_repeated(cli, tones):
+    done = cli("run", *TABLE, "--method", "chance", "--seed", 1, "--seed", 2, "--json")
+    assert [result["provenance"]["seed"] for result in json.loads(done.stdout)["results"]] == [1, 2]
+
+
 def test_a_files_paths_start_at_its_folder(cli, tones, tmp_path, monkeypatch):
     Path("runs.toml").write_text(
         'out = "grid"\n[[run]]\ntask = "tones.csv"\ntarget = "label"\nmethod = "chance"\nseed = [1, 2]\n'

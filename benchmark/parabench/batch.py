@@ -55,14 +55,15 @@ def run_many(
     target: str | None = None,
     task_options: Mapping[str, Any] | None = None,
     out: str | Path = "results",
-    seed: int = 0,
+    seed: int | Sequence[int] = 0,
     device: str = "auto",
     precision: str = "auto",
     scheduler: str | None = None,
 ) -> Batch:
-    """Run each method on each task. An option goes to those methods, or tasks, that have it."""
+    """Run each method on each task, with each seed. An option goes to those methods, or tasks, that have it."""
     task_options = {**(task_options or {}), **({"target": target} if target else {})}
-    jobs = cross(tasks, methods, Path(data) if data else None, task_options, options or {}, [seed])
+    seeds = seed if isinstance(seed, Sequence) else [seed]
+    jobs = cross(tasks, methods, Path(data) if data else None, task_options, options or {}, seeds)
     return run_jobs(jobs, out=out, device=device, precision=precision, scheduler=scheduler)
 
 

@@ -53,8 +53,9 @@ def run_file(path: str | Path, **overrides: Any) -> Batch:
     plan, folder = _read(Path(path)), Path(path).parent
     for plugin in plan.plugins:
         load_plugin(folder / plugin.expanduser())
-    settings = plan.model_dump(exclude={"run", "plugins"}) | {"out": folder / plan.out.expanduser()} | overrides
-    return run_jobs([job for runs in plan.run for job in runs.jobs(folder)], **settings)
+    settings = plan.model_dump(exclude={"run", "plugins"})
+    settings["out"] = folder / plan.out.expanduser()
+    return run_jobs([job for runs in plan.run for job in runs.jobs(folder)], **settings | overrides)
 
 
 def _read(path: Path) -> Plan:

@@ -101,7 +101,7 @@ def _overview_row(result: Result) -> tuple[str, ...]:
     metric, seed = METRICS[result.metric], result.provenance.seed
     over_clips = result.bootstrap is not None and result.bootstrap.unit == "clip"
     return (
-        result.task + " (synthetic)" * result.synthetic + " (incomplete)" * (not result.complete),
+        result.task + " (not speech)" * result.synthetic + " (incomplete)" * (not result.complete),
         f"{result.method} {result.variant}".strip()
         + f" (seed {seed})" * bool(seed)
         + " (whole test set)" * (result.track == "whole-test-set"),

@@ -72,7 +72,10 @@ def describe_table(name: str) -> dict[str, Any] | None:
     """The description of a task made from the user's own table, if `name` is one or the word for one."""
     from parabench.table_task import TableTask, is_table
 
-    return describe(Entry(TableTask, "parabench")) if name == TableTask.name or is_table(name) else None
+    if name != TableTask.name and not is_table(name):
+        return None
+    # Its metric depends on the table.
+    return describe(Entry(TableTask, "parabench")) | {"metric": None}
 
 
 def _type_name(annotation: Any) -> str:

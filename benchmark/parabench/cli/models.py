@@ -16,6 +16,7 @@ from parabench.terminal import say
 @click.option("--method", required=True, help="A method's name.")
 @options.corpus_options
 @options.method_options
+@click.option("--seed", default=0, show_default=True, help=options.SEED_HELP)
 @options.runtime_options
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="MODEL", help="The file to write.")
 def train_command(**settings: Any) -> None:

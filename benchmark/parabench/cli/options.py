@@ -34,16 +34,14 @@ def settings_option(flag: str, name: str, help: str) -> Callable[[Command], Comm
 
 
 TASK_HELP = "A task's name, or your own table of clips (CSV, TSV, xlsx)."
+SEED_HELP = "The same seed gives the same predictions."
 data_option = click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder.")
 corpus_options = _together(
     data_option,
     click.option("--target", metavar="COLUMN", help="The label column, where the task is your own table."),
     settings_option("--task-set", "task_options", "An option of the task; see `parabench list TASK`."),
 )
-method_options = _together(
-    settings_option("--set", "options", "An option of the method; see `parabench list METHOD`."),
-    click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same predictions."),
-)
+method_options = settings_option("--set", "options", "An option of the method; see `parabench list METHOD`.")
 runtime_options = _together(
     click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
     click.option(

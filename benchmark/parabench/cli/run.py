@@ -45,6 +45,7 @@ class WithPluginHelp(click.Command):
 @click.option("--file", type=click.Path(path_type=Path), metavar="RUNS.toml", help="Do the runs that this file lists.")
 @options.corpus_options
 @options.method_options
+@click.option("--seed", multiple=True, default=[0], show_default=True, help=f"{options.SEED_HELP} May be repeated.")
 @options.runtime_options
 @options.out_option
 @click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers.")
@@ -64,12 +65,14 @@ def run_command(tasks: list[str], methods: list[str], file: Path | None, as_json
         _report(pb.run_file(file, **given), as_json)
     elif not (tasks and methods):
         raise click.UsageError("Give --task and --method, or --file. `parabench list` shows the names.")
-    elif len(tasks) > 1 or len(methods) > 1:
+    elif len(tasks) > 1 or len(methods) > 1 or len(settings["seed"]) > 1:
         _report(pb.run_many(tasks, methods, **settings), as_json)
-    elif as_json:
-        click.echo(pb.run(tasks[0], methods[0], **settings).to_json(), nl=False)
     else:
-        pb.print_summary(pb.run(tasks[0], methods[0], **settings))
+        result = pb.run(tasks[0], methods[0], **settings | {"seed": settings["seed"][0]})
+        if as_json:
+            click.echo(result.to_json(), nl=False)
+        else:
+            pb.print_summary(result)
 
 
 def _report(batch: "Batch", as_json: bool) -> None:
