@@ -31,7 +31,7 @@ Images = tuple[np.ndarray, np.ndarray]
 
 
 def fit_images(method: SpectrogramNetwork, train: pb.TrainingSet, recipes: Sequence[Recipe]) -> pb.Model:
-    images = _read(train, method.extractors())
+    images = read_images(train, method.extractors())
     statistics = row_statistics(images, train.tuning[0].train)
     model = train_network(ImageLearner(method, train, images, statistics), train, recipes, method.refit)
     model.state["statistics"] = statistics
@@ -39,14 +39,14 @@ def fit_images(method: SpectrogramNetwork, train: pb.TrainingSet, recipes: Seque
 
 
 def predict_images(method: SpectrogramNetwork, state: dict[str, Any], clips: pb.Clips) -> np.ndarray:
-    learner = ImageLearner(method, clips, _read(clips, method.extractors()[:1]), state["statistics"])
+    learner = ImageLearner(method, clips, read_images(clips, method.extractors()[:1]), state["statistics"])
     with reproducible(learner):
         network = learner.build()
         network.set_weights(state["weights"])
         return predictions(learner.outputs(network, np.arange(len(clips))), state["scale"])
 
 
-def _read(clips: pb.Clips, extractors: Sequence[pb.Extractor]) -> Images:
+def read_images(clips: pb.Clips, extractors: Sequence[pb.Extractor]) -> Images:
     stacks: dict[str, np.ndarray] = {}
     for version, extractor in enumerate(extractors):
         for name, values in clips.parts(extractor):

@@ -38,7 +38,7 @@ def train_network(learner: Learner, train: pb.TrainingSet, recipes: Sequence[Rec
         if not histories:
             raise _divergence(trial.recipe, history)
         kept = histories[recipe]
-        epoch = train.best(kept.scores) + 1
+        epoch = kept.best_epoch(train)
         if refit:
             everything = pb.Split(np.arange(len(train)), np.arange(0))
             kept = Trial(learner, train, everything, recipe, train.scratch / "refit.npz").run(epoch, clock.reach)

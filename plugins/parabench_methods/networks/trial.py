@@ -27,6 +27,10 @@ class History:
     scale: list[float] = field(default_factory=list)
     diverged: bool = False
 
+    def best_epoch(self, train: pb.TrainingSet) -> int:
+        """Counted from 1. Of equal ones the last: a few held-out clips are all right long before learning ends."""
+        return len(self.scores) - train.best(self.scores[::-1])
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -106,5 +110,5 @@ class Trial:
         history.losses.append(loss)
         if judged:
             history.scores.append(self.train.tuning_score(predictions(outputs, history.scale), [self.split]))
-        if not judged or self.train.best(history.scores) == len(history.scores) - 1:
+        if not judged or history.best_epoch(self.train) == len(history.scores):
             history.weights = stepper.network.weights()
