@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import parabench as pb
-from tracing import CLIPS, FOLDS, Trace, wait_until
+from tracing import CLIPS, FOLDS, Trace
 
 # Each clip is a shard of its own, and each file of the result is logged just before it is complete.
 PROGRAM = """
@@ -61,7 +61,7 @@ def test_a_killed_run_resumes_with_its_finished_work(trace, start, number, how):
     kind, chance = list(STEPS)[number % len(STEPS)], random.Random(number)
     moment, last_step = chance.randint(1, STEPS[kind]), trace.hold("write", STEPS["write"])
     process = start()
-    wait_until(lambda: len(trace.steps(kind)) >= moment)
+    trace.wait_for(kind, moment, process)
     time.sleep(chance.uniform(0, 0.005))
     process.send_signal(getattr(signal, how))
     assert "Traceback" not in process.communicate()[1]
@@ -119,7 +119,7 @@ def test_the_command_line_names_the_file_that_did_not_fit(trace, cli, monkeypatc
 def test_two_runs_fill_one_cache_at_once(trace, start):
     hold = trace.hold("extract", 10)
     other = start("--seed", "1", "--out", "other")
-    wait_until(lambda: len(trace.steps("extract")) == 10)
+    trace.wait_for("extract", 10, other)
     assert trace.run("own") == trace.undisturbed
     assert trace.steps("extract").count(os.getpid()) == CLIPS - 9
     hold.unlink()
@@ -131,7 +131,7 @@ def test_two_runs_fill_one_cache_at_once(trace, start):
 def test_the_same_run_started_twice_is_done_once(trace, start):
     hold = trace.hold("fit", 2)
     first = start()
-    wait_until(lambda: len(trace.steps("fit")) == 2)
+    trace.wait_for("fit", 2, first)
     second = start()
     assert "Waiting for it" in second.stderr.readline()
     hold.unlink()

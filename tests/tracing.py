@@ -38,6 +38,10 @@ class Trace:
         """The process id of each step of this kind."""
         return [int(line.split()[1]) for line in self.log.read_text().splitlines() if line.startswith(kind)]
 
+    def wait_for(self, kind, number, process):
+        wait_until(lambda: len(self.steps(kind)) >= number or process.poll() is not None)
+        assert len(self.steps(kind)) >= number, process.communicate()[1]
+
     def hold(self, kind, number):
         path = self.log.with_name(f"hold-{kind}-{number}")
         path.touch()

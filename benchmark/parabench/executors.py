@@ -1,10 +1,14 @@
 """Where extraction shards and folds run: in this process, or on a Dask cluster."""
 
+import importlib
+import io
+import logging
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
 from typing import Any, TypeVar
 
 from parabench.errors import ParabenchError, listing
@@ -52,15 +56,10 @@ class DaskExecutor(Executor):
                 future.release()
 
     def _submit(self, function: Callable[..., Any], jobs: Sequence[tuple]) -> list[Any]:
-        import cloudpickle
         import dask
 
         from parabench.provenance import versions
 
-        # Workers cannot import a single-file plugin, so its code travels with the jobs.
-        for name, module in list(sys.modules.items()):
-            if name.startswith(SINGLE_FILE_PREFIX):
-                cloudpickle.register_pickle_by_value(module)
         # What all jobs share, such as the table of clips, is sent once. Unlike scattered data,
         # a task's output is made again if the worker that holds it dies.
         shared = {
@@ -70,9 +69,32 @@ class DaskExecutor(Executor):
         }
         own = ({place: value for place, value in enumerate(job) if place not in shared} for job in jobs)
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
-            common = self._client.submit(bytes, cloudpickle.dumps((function, shared)), pure=False)
+            common = self._client.submit(bytes, _pack((function, shared)), pure=False)
             here = versions()
-            return [self._client.submit(_call, here, common, cloudpickle.dumps(rest), pure=False) for rest in own]
+            return [self._client.submit(_call, here, common, _pack(rest), pure=False) for rest in own]
+
+
+def _pack(value: Any) -> bytes:
+    import cloudpickle
+
+    # Workers cannot import a single-file plugin, so its code travels with the jobs.
+    for name, module in list(sys.modules.items()):
+        if name.startswith(SINGLE_FILE_PREFIX):
+            cloudpickle.register_pickle_by_value(module)
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            # cloudpickle knows only plain modules. Lazy ones, such as parabench and transformers, are subclasses.
+            if type(value) is not ModuleType and issubclass(type(value), ModuleType):
+                return importlib.import_module, (value.__name__,)
+            return super().reducer_override(value)
+
+    buffer = io.BytesIO()
+    try:
+        Pickler(buffer).dump(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise ParabenchError(f"The task or method holds something that cannot be sent to a worker: {error}") from None
+    return buffer.getvalue()
 
 
 def _call(wanted: dict[str, str], common: bytes, own: bytes) -> Any:
@@ -105,5 +127,9 @@ def connect(scheduler: str | None) -> Iterator[Executor]:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ParabenchError(f"No Dask scheduler answers at {scheduler}: {error}") from None
-    with client:
-        yield DaskExecutor(client)
+    # Having lost its scheduler, the client logs tracebacks. The run's own error says what happened.
+    logger = logging.getLogger("distributed.client")
+    with ExitStack() as stack:
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        yield DaskExecutor(stack.enter_context(client))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,6 +38,7 @@ class FeatureStore:
         """The parts read so far, by shelf."""
         self._root = cache_root() / "features"
         self._folders: dict[tuple[type, str], Path] = {}
+        self._on_worker = False
         self._index()
 
     def _index(self) -> None:
@@ -53,7 +55,7 @@ class FeatureStore:
         return {key: getattr(self, key) for key in ("sources", "runtime", "_root", "_folders")}
 
     def __setstate__(self, state: dict) -> None:
-        self.__dict__.update(state, used={})
+        self.__dict__.update(state, used={}, _on_worker=True)
         self._index()
 
     @property
@@ -66,8 +68,9 @@ class FeatureStore:
         settings = json.dumps(self._settings(extractor), sort_keys=True)
         kind = type(extractor)
         if (kind, settings) not in self._folders:
-            name = f"{file_name(extractor.name)}-{digest(settings, codeprint(kind))}"
-            self._folders[kind, settings] = self._root / name
+            # A worker's __main__ is Dask, whose code says nothing of a class from the user's script.
+            code = uuid.uuid4().hex if self._on_worker and kind.__module__ == "__main__" else codeprint(kind)
+            self._folders[kind, settings] = self._root / f"{file_name(extractor.name)}-{digest(settings, code)}"
         return self._folders[kind, settings]
 
     def _settings(self, extractor: Extractor) -> dict:
@@ -157,6 +160,7 @@ class FeatureStore:
             cut = [_chunks(source, seconds, hop, shortest) for source in self.sources]
             store = FeatureStore([chunk for chunks in cut for chunk in chunks], self.runtime)
             store._root, store._folders, store.used = self._root, self._folders, self.used
+            store._on_worker = self._on_worker
             self._derived[seconds, hop, shortest] = (
                 store,
                 np.repeat(np.arange(len(cut)), [len(c) for c in cut]),
