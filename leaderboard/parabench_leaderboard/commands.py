@@ -61,11 +61,12 @@ def check(results: tuple[Path, ...]) -> None:
 @leaderboard.command()
 @click.argument("run", type=_EXISTING)
 @click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder.")
-def umap(run: Path, data: Path | None) -> None:
+@click.option("--table", type=_EXISTING, help="The table, for a run on your own corpus.")
+def umap(run: Path, data: Path | None, table: Path | None) -> None:
     """Add a UMAP of the method's features to RUN, for its page."""
     from parabench_leaderboard.embedding import add_umap
 
-    click.echo(add_umap(run, data))
+    click.echo(add_umap(run, data, table))
 
 
 @click.command()

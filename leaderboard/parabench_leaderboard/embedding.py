@@ -1,6 +1,8 @@
 """Add a two-dimensional map of a method's features to a run."""
 
 import importlib.util
+import itertools
+import shlex
 import warnings
 from pathlib import Path
 
@@ -13,8 +15,11 @@ _COMPONENTS = 50
 _NEIGHBOURS = 15
 
 
-def add_umap(run: Path, data: Path | None = None) -> Path:
-    """Map the features of the run's scored clips, and store the points in its result file, which is returned."""
+def add_umap(run: Path, data: Path | None = None, table: Path | None = None) -> Path:
+    """Map the features of the run's scored clips, and store the points in its result file, which is returned.
+
+    `table` is that of a run on the user's own corpus, whose result holds only its name.
+    """
     result = load_verified(run)
     details, settings = result.details, result.provenance
     if result.card.restricted:
@@ -23,13 +28,15 @@ def add_umap(run: Path, data: Path | None = None) -> Path:
         raise pb.ParabenchError(f"{result.path} names no scored clips. Give the run itself, not its published form.")
     if result.card.unit != "clip" or len(details.names) <= _NEIGHBOURS:
         raise pb.ParabenchError(f"A UMAP needs more than {_NEIGHBOURS} clips that are scored one by one.")
+    if result.self_reported:
+        raise pb.ParabenchError(f"{result.path} is self-reported, so its features are unknown.")
     extractors = pb.registry().method(result.method)(**settings.options).extractors()
     if not extractors:
         raise pb.ParabenchError(f"{result.method} names no extractor, so it has no features to map.")
     if not importlib.util.find_spec("umap"):
         raise pb.ParabenchError("A UMAP needs umap-learn: pip install 'parabench[umap]'")
 
-    features = np.hstack([_features(result, details, extractor, data) for extractor in extractors])
+    features = np.hstack([_features(result, details, extractor, data, table) for extractor in extractors])
     names = ", ".join(dict.fromkeys(extractor.name for extractor in extractors))
     points = tuple(map(tuple, _project(features, settings.seed or 0).round(2).tolist()))
     mapped = details.model_copy(update={"embedding": points, "embedded_features": names})
@@ -38,14 +45,25 @@ def add_umap(run: Path, data: Path | None = None) -> Path:
     return result.path
 
 
-def _features(result: pb.Result, details: pb.Details, extractor: pb.Extractor, data: Path | None) -> np.ndarray:
-    settings = result.provenance
-    precision = settings.precision or "auto"
-    table = pb.extract(result.task, extractor, data=data, task_options=settings.task_options, precision=precision)
-    table = table.rename(index=pb.without_audio_suffix)
-    if lacking := sorted(set(details.names) - set(table.index)):
+def _features(
+    result: pb.Result, details: pb.Details, extractor: pb.Extractor, data: Path | None, table: Path | None
+) -> np.ndarray:
+    # Only the command tells the options that were given from the defaults, and a table task reads them differently.
+    flags = list(itertools.pairwise(shlex.split(result.provenance.command)))
+    given = dict(flags)
+    if "--target" in given and not table:
+        raise pb.ParabenchError(f"This run is on your own table. Say where it is with --table {given.get('--task')}")
+    features = pb.extract(
+        table or given.get("--task", result.task),
+        extractor,
+        data=data,
+        target=given.get("--target"),
+        task_options=dict(word.partition("=")[::2] for flag, word in flags if flag == "--task-set"),
+        precision=result.provenance.precision or "auto",
+    ).rename(index=pb.without_audio_suffix)
+    if lacking := sorted(set(details.names) - set(features.index)):
         raise pb.ParabenchError(f"This copy of the corpus lacks clips of the run:{pb.listing(lacking)}")
-    return table.loc[list(details.names)].to_numpy(np.float32)
+    return features.loc[list(details.names)].to_numpy(np.float32)
 
 
 def _project(features: np.ndarray, seed: int) -> np.ndarray:
@@ -53,11 +71,13 @@ def _project(features: np.ndarray, seed: int) -> np.ndarray:
     from sklearn.preprocessing import StandardScaler
 
     pb.say("Computing the UMAP. Compiling umap-learn takes most of the time.")
-    with warnings.catch_warnings():
-        # On import it warns that TensorFlow, which only its parametric variant needs, is missing.
-        warnings.simplefilter("ignore", ImportWarning)
-        from umap import UMAP
-
     scaled = StandardScaler().fit_transform(features)
     reduced = PCA(min(_COMPONENTS, *scaled.shape), random_state=seed).fit_transform(scaled)
-    return UMAP(n_neighbors=_NEIGHBOURS, random_state=seed, n_jobs=1).fit_transform(reduced).astype(float)
+    with warnings.catch_warnings():
+        # It warns that TensorFlow, which only its parametric variant needs, is missing, and that its layout
+        # will change. The points are stored, so any layout will do.
+        warnings.simplefilter("ignore", ImportWarning)
+        warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
+        from umap import UMAP
+
+        return UMAP(n_neighbors=_NEIGHBOURS, random_state=seed, n_jobs=1).fit_transform(reduced).astype(float)

@@ -92,7 +92,7 @@ class StripRow:
     label: str
     value: float | None
     text: str
-    others: Sequence[float] = ()
+    others: Values = ()
     """Drawn faintly beside `value`: single folds, or speakers."""
     colour: int = 0
 

@@ -14,6 +14,15 @@ def published_form(result: pb.Result) -> pb.Result:
     return result.model_copy(update={"details": result.details and result.details.model_copy(update={"names": ()})})
 
 
+def obstacle(result: pb.Result) -> str | None:
+    """Why no form of the result can be published, if so."""
+    if result.score is None:
+        return "it ran without test labels, so it has no score"
+    if result.card.restricted and not result.bootstrap:
+        return "its corpus is restricted, and its totals are those of a single test speaker"
+    return None
+
+
 def publish_runs(runs: Iterable[Path], folder: Path) -> list[Path]:
     """Write one file per run into `folder`. If any run is refused, nothing is written."""
     results = load_all(runs)
@@ -25,7 +34,7 @@ def publish_runs(runs: Iterable[Path], folder: Path) -> list[Path]:
         for file, result in files.items()
         if file.exists() and pb.load_result(file).totals != result.totals
     ]
-    refuse([*_unscored(results), *taken])
+    refuse([*_unfit(results), *taken])
     for file, result in files.items():
         with pb.atomic_write(file) as stream:
             stream.write(result.to_json().encode())
@@ -37,12 +46,12 @@ def check_published(paths: Iterable[Path]) -> int:
     results = load_all(paths)
     advice = "Submit only what `parabench leaderboard publish` writes."
     leaks = [f"{result.path} {leak}. {advice}" for result in results for leak in _leaks(result)]
-    refuse([*_unscored(results), *leaks])
+    refuse([*_unfit(results), *leaks])
     return len(results)
 
 
-def _unscored(results: Iterable[pb.Result]) -> list[str]:
-    return [f"{result.path} has no score: it ran without test labels." for result in results if result.score is None]
+def _unfit(results: Iterable[pb.Result]) -> list[str]:
+    return [f"{result.path} cannot be published: {reason}." for result in results if (reason := obstacle(result))]
 
 
 def _leaks(result: pb.Result) -> Iterator[str]:

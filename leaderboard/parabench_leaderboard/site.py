@@ -11,7 +11,7 @@ from parabench_leaderboard import downloads, privacy, result_plots, task_plots, 
 from parabench_leaderboard.collection import distinct_runs, entry_name, load_all, stem
 from parabench_leaderboard.folder import write_site
 from parabench_leaderboard.overview import matrices
-from parabench_leaderboard.publishing import published_form
+from parabench_leaderboard.publishing import obstacle, published_form
 from parabench_leaderboard.standings import TaskBoards, rank_tasks
 
 _HERE = Path(__file__).parent
@@ -21,8 +21,8 @@ def build_site(paths: Iterable[Path], out: Path) -> Path:
     """Check the results under `paths`, write their site into `out`, and return its first page."""
     scored = []
     for result in load_all(paths):
-        if result.score is None:
-            pb.say(f"{result.path} is left out: it ran without test labels, so it has no score.", "yellow")
+        if reason := obstacle(result):
+            pb.say(f"{result.path} is left out: {reason}.", "yellow")
         else:
             # Pages and downloads see only this form, so none of them can show what is private.
             scored.append(published_form(result))

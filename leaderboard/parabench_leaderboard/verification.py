@@ -85,7 +85,7 @@ def _totals_problems(result: pb.Result) -> Iterator[str]:
     elif any(values.shape != shapes.get(name) or abs(values).max() > _LARGEST_TOTAL for name, values in totals.items()):
         yield "its totals do not have the shape or the range that its task needs"
     else:
-        count = totals["confusion"].sum() if k else totals["moments"][0]
+        count = float(totals["confusion"].sum() if k else totals["moments"][0])
         if not (1 <= count <= result.n_clips and (count == result.n_clips or result.card.unit == "speaker")):
             yield f"its totals count {count:g} {result.card.unit}s, but n_clips is {result.n_clips}"
         elif not (_possible_counts(totals) if k else _possible_moments(totals["moments"])):

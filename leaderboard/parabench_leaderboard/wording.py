@@ -46,7 +46,7 @@ def setting(value: Any) -> str:
         return ", ".join(map(setting, value)) or "none"
     if isinstance(value, bool) or value is None:
         return str(value).lower()
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:g}" if isinstance(value, float) else str(value) or "none"
 
 
 def quoted_command(result: pb.Result) -> str:
