@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark site
 
 demo: .venv/.installed
 	$(BIN)/parabench demo
@@ -18,6 +18,10 @@ lint: .venv/.installed-with-extras
 
 benchmark: .venv/.installed-with-extras
 	$(BIN)/python benchmark/speed $(ONLY)
+
+site: .venv/.installed
+	$(BIN)/parabench leaderboard check
+	$(BIN)/parabench leaderboard build leaderboard/results --out site
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
