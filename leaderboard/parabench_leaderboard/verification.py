@@ -28,12 +28,13 @@ def problems(result: pb.Result) -> list[str]:
 def same_test_set(first: pb.Result, second: pb.Result) -> bool:
     """Whether two results agree on all that does not depend on the method, as equal fingerprints promise."""
     (facts, labels), (other_facts, other_labels) = _test_set(first), _test_set(second)
-    return facts == other_facts and _same_values(labels, other_labels)
+    evenness = [each.bootstrap.evenness if each.bootstrap else 1 for each in (first, second)]
+    return facts == other_facts and _same_values(labels, other_labels) and _close(*evenness)
 
 
 def _test_set(result: pb.Result) -> tuple[tuple, dict[str, float]]:
     drawn, totals = result.bootstrap, result.total_arrays()
-    facts = (result.metric, result.n_clips, result.card.unit, drawn and drawn.model_dump(exclude={"replicates"}))
+    facts = (result.metric, result.n_clips, result.card.unit, drawn and (drawn.unit, drawn.groups, drawn.sizes))
     if result.card.classes:
         return facts, dict(zip(result.card.classes, totals["confusion"].sum(1), strict=True))
     return facts, dict(zip(("count", "sum", "squares"), totals["moments"][[0, 1, 3]], strict=True))
