@@ -15,7 +15,8 @@ from plugin_kit import EXTRACTOR, built_in, own_registry, small_options
 from toys import Centroid, tone_clips, toy_task, write_tone
 
 CASES = [f"{method}.{kind}" for method in built_in("method") for kind in ("classes", "values")]
-CASES.append("transformer-svm.finetuned")
+CASES += ["transformer-svm.finetuned", "aggregation-svm.per-speaker"]
+VARIANTS = {"finetuned": {"finetune": True, "epochs": 1}, "per-speaker": {"normalise": "speaker", "speakers": 2}}
 PREDICT_ALL = """
 import pathlib, numpy, parabench
 for file in pathlib.Path().glob("*.model"):
@@ -37,7 +38,7 @@ def before_and_after(tmp_path_factory):
         for case in CASES:
             method, kind = case.split(".")
             task, options = Probe(regression=kind == "values"), small_options("method", method, folder / "encoder")
-            options |= {"finetune": True, "epochs": 1} if kind == "finetuned" else {}
+            options |= VARIANTS.get(kind, {})
             model = pb.train(task, method, data=folder, options=options, out=folder / f"{case}.model")
             before[case] = model.predict(folder / "new").outputs
         patch.setenv("PARABENCH_CACHE", str(folder / "empty"))
