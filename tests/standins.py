@@ -85,7 +85,7 @@ def aibo(root, sound, full=False, test_labels=True):
     wav, five, two = _folder(root / "wav"), [], []
     schools = {"Ohm": (26, (881, 2093, 5590, 674, 721), 3358), "Mont": (25, (611, 1508, 5377, 215, 546), 2465)}
     if not full:
-        schools = {"Ohm": (6, (6,) * 5, 13), "Mont": (3, (3,) * 5, 7)}
+        schools = {"Ohm": (6, (6, 6, 12, 6, 6), 13), "Mont": (3, (3,) * 5, 7)}
     for school, (children, counts, negatives) in schools.items():
         for number, kind in enumerate(sorted(_kinds(counts))):
             chunk = f"{school}_{51 + number % children}_{number // children:03}_00"

@@ -14,6 +14,7 @@ from parabench.datacheck import check_data
 from parabench.dataset import load_dataset
 from parabench.external import score
 from parabench.lookup import find_task
+from tiny_models import save_tiny_model
 from toys import Centroid
 
 TASKS = ["eat", "urtic", "aibo", "aibo-2", "taukadial", "taukadial-mmse", "avid", "avid-spl", "avid-energy"]
@@ -21,6 +22,13 @@ TASKS = ["eat", "urtic", "aibo", "aibo-2", "taukadial", "taukadial-mmse", "avid"
 
 def build(task, folder, sound=None, **settings):
     return standins.BUILDERS[task.partition("-")[0]](folder / "corpus", sound or standins.blips(), **settings)
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("xlsr")
+    save_tiny_model("xlsr", folder)
+    return str(folder)
 
 
 def read(task, root, **options):
@@ -196,6 +204,29 @@ def test_taukadial_is_scored_and_submitted_per_subject(tmp_path, corpora):
     assert result.score == pytest.approx(100 * balanced_accuracy_score([*truth.values()], [said[n] for n in truth]))
 
 
+@pytest.mark.parametrize(
+    ("task", "paper", "departures"),
+    [
+        ("eat", {"normalise": "speaker", "clustering": "glr"}, [{"normalise": "global"}, {"speakers": 1}]),
+        ("urtic", {"normalise": "global", "balance": "downsample"}, [{"balance": "weights"}]),
+        ("aibo", {"normalise": "global", "balance": "downsample"}, [{"balance": "weights"}]),
+    ],
+)
+def test_aggregation_svm_follows_its_paper_unasked(task, paper, departures, tmp_path, corpora, encoder):
+    root = build(task, tmp_path, standins.speech(corpora))
+    usual, *others = (
+        pb.run(task, "aggregation-svm", data=root, options={"model": encoder, **options})
+        for options in [{}, *departures]
+    )
+    options = usual.provenance.options
+    assert options.items() >= (paper | {"layer": "conv", "select": "forward"}).items()
+    assert usual.track == ("whole-test-set" if task == "eat" else "clip-by-clip")
+    assert [len(figure.x) for figure in usual.folds[0].figures] == [11, 11]
+    # The options are not just recorded: each departure from them changes the outputs.
+    outputs = {result.path.with_name("predictions.csv").read_text() for result in [usual, *others]}
+    assert len(outputs) == 1 + len(departures)
+
+
 @pytest.mark.parametrize("task", ["taukadial", "taukadial-mmse"])
 def test_feature_fusion_trains_a_model_per_picture(task, tmp_path, corpora):
     root = build(task, tmp_path, standins.speech(corpora))
@@ -236,7 +267,7 @@ def test_eat_submission_is_an_arff_that_scipy_reads(tmp_path):
 def test_data_check_reports_counts_and_unreadable_files(tmp_path, cli):
     root = build("aibo", tmp_path)
     report = json.loads(cli("data", "check", "aibo", "--data", root, "--json").stdout)
-    assert (report["usable"], report["complete"], report["sample_rates"]) == (True, False, {"16000": 45})
+    assert (report["usable"], report["complete"], report["sample_rates"]) == (True, False, {"16000": 51})
     assert {"what": "speakers", "found": 9, "expected": 51} in report["counts"]
     (root / "wav" / "Ohm_51_000_00.wav").write_bytes(b"")
     outcome = cli("data", "check", "aibo", "--data", root)

@@ -85,7 +85,7 @@ def _download(download: Download, archive: Path) -> None:
             furthest, failures = max(size, furthest), 0 if size > furthest else failures + 1
             if failures == ATTEMPTS:
                 cause = "the connection failed or broke off"
-                if isinstance(error, requests.HTTPError):
+                if isinstance(error, requests.HTTPError) and error.response is not None:
                     cause = f"the server answered {error.response.status_code}"
                 elif isinstance(error, requests.exceptions.SSLError):
                     cause = "the server's certificate could not be verified"

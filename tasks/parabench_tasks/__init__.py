@@ -14,5 +14,7 @@ from parabench_tasks.urtic import Urtic
 
 @pb.hookimpl
 def parabench_tasks() -> list[type[pb.Task]]:
-    official = [Eat, Urtic, Aibo, AiboTwoClasses, Taukadial, TaukadialMmse, Avid, AvidSpl, AvidEnergy]
-    return [*official, Emodb, Ravdess, RavdessIntensity, SpeechoceanAge, Synthetic]
+    return [
+        *(Eat, Urtic, Aibo, AiboTwoClasses, Taukadial, TaukadialMmse, Avid, AvidSpl, AvidEnergy),
+        *(Emodb, Ravdess, RavdessIntensity, SpeechoceanAge, Synthetic),
+    ]

@@ -68,7 +68,7 @@ class Eat(pb.Task):
             ),
         ),
     )
-    recommended = {"aggregation-svm": {"normalise": "speaker"}}
+    recommended = {"aggregation-svm": {"normalise": "speaker", "clustering": "glr"}}
 
     labels: FileOption | None = pb.option(None, "The label file. By default it is found by what it holds.")
     columns: pb.CommaList[str] = pb.option((), "Its columns of clip, class and speaker, by name or number.")
