@@ -12,6 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 Output = TypeVar("Output")
+_WATCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(time.perf_counter() - started, usage.ru_maxrss / 2**20, file=file)
+sys.exit(bool(status))
+"""
+"""A child's peak memory starts from its parent's, so a small process has to be the parent."""
 
 
 @dataclass(frozen=True)
@@ -50,17 +59,13 @@ class Bench:
 
     def process(self, *command: object, env: Mapping[str, str] | None = None) -> Finished:
         """Time a whole process, start-up included."""
-        with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-            started = time.perf_counter()
-            words = [str(word) for word in command]
-            child = subprocess.Popen(words, stdout=stdout, stderr=stderr, env={**os.environ, **(env or {})})
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds, child.returncode = time.perf_counter() - started, status
-            stdout.seek(0)
-            stderr.seek(0)
-            if status:
-                raise RuntimeError(f"{' '.join(words)} failed:\n{stderr.read()[-3000:]}")
-            return Finished(seconds, usage.ru_maxrss / 2**20, stdout.read())
+        words, usage = [str(word) for word in command], self.folder() / "usage"
+        watched = [sys.executable, "-S", "-c", _WATCHER, str(usage), *words]
+        done = subprocess.run(watched, capture_output=True, text=True, env={**os.environ, **(env or {})})
+        if done.returncode:
+            raise RuntimeError(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}")
+        seconds, peak_gb = map(float, usage.read_text().split())
+        return Finished(seconds, peak_gb, done.stdout)
 
     def parabench(self, *words: object, cache: Path | None = None) -> Finished:
         """Time the command line; with an empty cache unless one is given."""
