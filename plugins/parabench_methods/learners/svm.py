@@ -5,24 +5,21 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 import parabench as pb
+from parabench_methods.learners.cores import single_blas_thread, threads_for
 from parabench_methods.learners.examples import Balance, balanced
 from parabench_methods.learners.posteriors import fit_slope, posteriors
 from parabench_methods.learners.scaling import fit_scaler, scale
 
 if TYPE_CHECKING:
-    from threadpoolctl import ThreadpoolController
-
     from parabench_methods.learners.solvers import Problem
 
 Kernel = Literal["linear", "rbf"]
 COSTS = {"linear": (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0), "rbf": (0.1, 1.0, 10.0, 100.0)}
-_THREADS_BYTES = 2 << 30
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,8 @@ class Svm:
             return problem.decide(problem.fit(rows, weights, self.costs), dev)
 
         tuned = []
-        with _blas().limit(limits=1):
-            done = pb.thread_map(out_of_fold, jobs(), threads=_threads(len(sides[0][0])), ahead=1)
+        with single_blas_thread():
+            done = pb.thread_map(out_of_fold, jobs(), threads=threads_for(len(sides[0][0])), ahead=1)
             while decisions := list(itertools.islice(done, len(sides))):
                 tuned.append(self._choose(train, np.concatenate(decisions)))
         return tuned
@@ -100,8 +97,8 @@ class Svm:
                 "target": _target_scale(train),
             }
 
-        with _blas().limit(limits=1):
-            return list(pb.thread_map(fit, chosen, threads=_threads(len(rows)), ahead=1))
+        with single_blas_thread():
+            return list(pb.thread_map(fit, chosen, threads=threads_for(len(rows)), ahead=1))
 
     def _problem(self, train: pb.TrainingSet, features: np.ndarray, shared: bool) -> tuple[Problem, dict]:
         from parabench_methods.learners.solvers import Problem
@@ -131,18 +128,3 @@ def _outputs(decisions: np.ndarray, state: dict[str, Any]) -> np.ndarray:
 
 def _target_scale(train: pb.TrainingSet) -> tuple[float, float]:
     return float(train.labels.mean()), float(train.labels.std()) or 1.0
-
-
-def _threads(rows: int) -> int:
-    """Each thread may hold a Gram matrix, in single and in double precision."""
-    return max(1, min(pb.cpu_count(), _THREADS_BYTES // (12 * rows**2)))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    from threadpoolctl import ThreadpoolController
-
-    # The controller only finds libraries that are already loaded, and scipy brings its own.
-    import parabench_methods.learners.solvers  # noqa: F401
-
-    return ThreadpoolController().select(user_api="blas")

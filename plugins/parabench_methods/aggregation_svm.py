@@ -1,0 +1,114 @@
+"""Vetráb & Gosztolya, Aggregation Strategies of Wav2vec 2.0 Embeddings for Computational Paralinguistic Tasks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import model_validator
+
+import parabench as pb
+from parabench_methods.features.named import named_extractor
+from parabench_methods.features.transformer import LayerName, ModelName, Transformer
+from parabench_methods.features.waveforms import Augmentation
+from parabench_methods.learners.examples import Balance, balanced, examples_of
+from parabench_methods.learners.frame_weights import fit_frame_weights, weighted_mean
+from parabench_methods.learners.ridge import ridge_targets
+from parabench_methods.learners.scaling import Scaler, fit_scaler, scale_per_speaker
+from parabench_methods.learners.selection import select
+from parabench_methods.learners.svm import Svm, predict_svm
+from parabench_methods.speakers.normalising import SpeakerNormalising
+
+FeatureSets = Iterator[tuple[str, np.ndarray]]
+
+
+class AggregationSvm(SpeakerNormalising):
+    """Eleven aggregations of wav2vec 2.0 frames, a linear SVM for each, and forward selection among them."""
+
+    name = "aggregation-svm"
+
+    model: ModelName = pb.option("jonatasgrosman/wav2vec2-large-xlsr-53-german", "A hub name or a folder.")
+    layer: LayerName = pb.option("conv", "The last convolutional layer, the last layer, or a number.")
+    aggregations: pb.Aggregations = pb.option(pb.AGGREGATIONS, "How frames are pooled over time.")
+    select: Literal["forward", "all", "concatenate"] = pb.option(
+        "forward", "Average the posteriors of the best subset or of all, or give one SVM all aggregations."
+    )
+    balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
+    frame_weights: bool = pb.option(False, "Add a mean whose weights over time are learned.")
+    augment: pb.CommaList[Augmentation] = pb.option((), "Also train on a distorted copy of each kind.")
+    extractor: str = pb.option("transformer", "Any registered extractor, in place of the encoder.")
+
+    @model_validator(mode="after")
+    def _only_encoders_have_layers(self) -> "AggregationSvm":
+        if self.extractor != Transformer.name and (self.frame_weights or self.augment):
+            raise ValueError(f"frame_weights and augment need the transformer extractor, not {self.extractor}")
+        return self
+
+    def _extractor(self, augment: Augmentation | None, segments: bool = False) -> pb.Extractor:
+        if self.extractor != Transformer.name:
+            return named_extractor(self.extractor, aggregations=self.aggregations)
+        return Transformer(
+            model=self.model, layers=(self.layer,), aggregations=self.aggregations, augment=augment, segments=segments
+        )
+
+    def extractors(self) -> list[pb.Extractor]:
+        forms = (False, True) if self.frame_weights else (False,)
+        own = [self._extractor(augment, segments) for augment in (None, *self.augment) for segments in forms]
+        return [*own, *super().extractors()]
+
+    def _sets(self, clips: pb.Clips, attention: dict | None, augment: Augmentation | None = None) -> FeatureSets:
+        def separate() -> FeatureSets:
+            for part, values in clips.parts(self._extractor(augment)):
+                name = part.partition(".")[2] if self.extractor == Transformer.name else part
+                yield name, values.reshape(len(clips), -1)
+            if attention:
+                yield "weighted", weighted_mean(attention, clips.features(self._extractor(augment, segments=True)))
+
+        if self.select == "concatenate":
+            yield "concatenated", np.hstack([values for _, values in separate()])
+        else:
+            yield from separate()
+
+    def fit(self, train: pb.TrainingSet) -> pb.Model:
+        finder, attention = self.fit_speaker_finder(train), None
+        if self.frame_weights:
+            # The weights learn the labels of every other split's dev side.
+            train = replace(train, tuning=train.tuning[:1])
+            rows, weights = balanced(train, train.tuning[0].train, self.balance)
+            stretches = train.subset(rows).features(self._extractor(None, segments=True))
+            attention = fit_frame_weights(stretches, ridge_targets(train)[rows], weights)
+        scalers: dict[str, Scaler | None] = {}
+
+        def sets() -> FeatureSets:
+            for copies in zip(*(self._sets(train, attention, kind) for kind in (None, *self.augment)), strict=True):
+                name, blocks = copies[0][0], [values for _, values in copies]
+                scalers[name] = scaler = fit_scaler(blocks[0]) if finder else None
+                if scaler and train.speakers is not None:
+                    blocks = [scale_per_speaker(scaler, block, train.speakers) for block in blocks]
+                yield name, np.concatenate(blocks)
+
+        svm = Svm(balance=self.balance)
+        examples = examples_of(train, np.tile(np.arange(len(train)), 1 + len(self.augment)), judged=len(train))
+        fits = svm.tune(examples, (values for _, values in sets()))
+        tuned = dict(zip(scalers, fits, strict=True))
+        outputs = {name: each.outputs for name, each in tuned.items()}
+        chosen = select(train, outputs, "forward" if self.select == "forward" else "all", "aggregation")
+        names = [name for name in tuned if name in chosen.names]
+        models = svm.refit(examples, ((values, tuned[name]) for name, values in sets() if name in names))
+        state = {
+            "finder": finder,
+            "attention": attention,
+            "sets": {name: {"scaler": scalers[name], "svm": model} for name, model in zip(names, models, strict=True)},
+        }
+        choices = {"aggregations": "+".join(chosen.names), "solver": models[0]["solver"]}
+        choices |= {f"C ({name})": tuned[name].cost for name in names}
+        return pb.Model(state, choices, chosen.score, chosen.figures)
+
+    def predict(self, state: Any, clips: pb.Clips) -> np.ndarray:
+        speakers = self.find_speakers(state["finder"], clips) if state["finder"] else None
+        outputs = []
+        for name, values in self._sets(clips, state["attention"]):
+            if model := state["sets"].get(name):
+                scaled = values if speakers is None else scale_per_speaker(model["scaler"], values, speakers)
+                outputs.append(predict_svm(model["svm"], scaled))
+        return np.mean(outputs, axis=0)

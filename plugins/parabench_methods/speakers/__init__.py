@@ -1,0 +1,1 @@
+"""Finding the speakers among unlabelled clips, and standardising within each."""

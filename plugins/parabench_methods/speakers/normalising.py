@@ -1,0 +1,58 @@
+"""The options and steps of a method that can standardise each speaker's features."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+import parabench as pb
+from parabench_methods.learners.cores import single_blas_thread
+from parabench_methods.speakers.glr import cluster_by_glr
+from parabench_methods.speakers.learned import cluster_in_spaces, fit_voice_space
+from parabench_methods.speakers.voice import Voice
+
+
+class SpeakerNormalising(pb.Method):
+    """Training speakers are known. Test speakers are found by clustering, and never given."""
+
+    normalise: Literal["global", "speaker"] = pb.option(
+        "global", "speaker standardises within each speaker. It uses the test audio as a whole, and is ranked apart."
+    )
+    clustering: Literal["learned", "glr"] = pb.option(
+        "learned", "How test speakers are found: in a space learned from the training speakers, or by Gaussians."
+    )
+    speakers: int | None = pb.option(
+        None, "How many speakers a test side has. By default the training side's clips per speaker decide.", ge=1
+    )
+
+    def removes_speaker_differences(self) -> bool:
+        return self.normalise == "speaker"
+
+    def extractors(self) -> list[pb.Extractor]:
+        return [Voice()] if self.normalise == "speaker" else []
+
+    def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
+        """The feature sets that learned clustering compares clips by, with equal say."""
+        return [dict(clips.parts(Voice()))["profile"]]
+
+    def fit_speaker_finder(self, train: pb.TrainingSet) -> dict[str, Any] | None:
+        if self.normalise == "global":
+            return None
+        if train.speakers is None:
+            raise pb.ParabenchError(
+                f"{self.name} with normalise=speaker needs the speaker of each training clip, and this corpus has none."
+            )
+        views = self.voice_views(train) if self.clustering == "learned" else []
+        with single_blas_thread():
+            spaces = [fit_voice_space(view, train.speakers) for view in views]
+        return {"clips_per_speaker": len(train) / len(np.unique(train.speakers)), "spaces": spaces}
+
+    def find_speakers(self, finder: dict[str, Any], clips: pb.Clips) -> np.ndarray:
+        """A number per clip."""
+        count = min(self.speakers or round(len(clips) / finder["clips_per_speaker"]), len(clips))
+        if count <= 1:
+            return np.zeros(len(clips), int)
+        if self.clustering == "glr":
+            return cluster_by_glr(dict(clips.parts(Voice()))["scatter"], count)
+        views = self.voice_views(clips)
+        with single_blas_thread():
+            return cluster_in_spaces(finder["spaces"], views, count)
