@@ -27,6 +27,20 @@ def blips():
     return sound
 
 
+def linked_blips():
+    """Clips of a class whose names begin alike are one file, as some disks take minutes to delete 50,000."""
+    blip, originals = blips(), {}
+
+    def sound(path, kind, rate=16_000):
+        original = originals.setdefault((path.parent, path.name[:6], kind, rate), path)
+        if original == path:
+            blip(path, kind, rate)
+        else:
+            path.hardlink_to(original)
+
+    return sound
+
+
 def speech(corpora):
     """Half a second from RAVDESS, of one emotion per class."""
     pools = [iter(sorted((corpora / "ravdess").rglob(f"03-01-0{emotion}-*"))) for emotion in (5, 2, 3, 4, 6, 7, 8)]

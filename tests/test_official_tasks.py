@@ -67,7 +67,7 @@ def test_runs_on_real_audio_in_the_owners_layout(task, tmp_path, corpora):
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_full_size_copies_are_complete(tasks, settings, tmp_path):
-    root = build(tasks[0], tmp_path, full=True, **settings)
+    root = build(tasks[0], tmp_path, standins.linked_blips(), full=True, **settings)
     assert load_dataset(find_task(tasks[0]), root).complete
     for task in tasks[1:]:
         corpus = read(task, root)
