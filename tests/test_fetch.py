@@ -7,14 +7,14 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 
 import pytest
 
 import parabench as pb
+from parabench import fetching
 from parabench.archives import unpack
 from parabench.datacheck import check_data
-from parabench.fetch import fetch
+from parabench.fetching import fetch
 from toys import tone_clips
 
 NOISE = random.Random(0).randbytes(300_000)
@@ -41,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(import_module("parabench.fetch"), "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(fetching, "PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.script, server.resumes = [], [], True
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -115,7 +115,7 @@ def test_an_interrupted_unpacking_keeps_the_download(server, tmp_path, monkeypat
 
     task = served(server, zipped({"a.wav": NOISE}))
     with monkeypatch.context() as patch:
-        patch.setattr(import_module("parabench.fetch"), "unpack", full_disk)
+        patch.setattr(fetching, "unpack", full_disk)
         with pytest.raises(OSError, match="No space"):
             fetch(task)
     assert not (tmp_path / "data" / "served").exists()

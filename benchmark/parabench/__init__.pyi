@@ -31,7 +31,7 @@ from .estimator import ScikitLearn as ScikitLearn
 from .external import score as score
 from .extractor import Extractor as Extractor
 from .extractor import FrameExtractor as FrameExtractor
-from .fetch import fetch as fetch
+from .fetching import fetch as fetch
 from .files import atomic_write as atomic_write
 from .files import digest as digest
 from .files import file_name as file_name

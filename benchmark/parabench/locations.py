@@ -32,7 +32,7 @@ def corpus_folder(task: Task, data: Path | None) -> Path:
     """`data`, or else the corpus's folder under the data root, into which a small open corpus is fetched."""
     folder = data.expanduser().resolve() if data else default_folder(task)
     if not data and not folder.exists() and 0 < sum(each.size for each in task.downloads) <= FETCHED_UNASKED_BYTES:
-        from parabench.fetch import fetch
+        from parabench.fetching import fetch
 
         return fetch(task)
     if not folder.is_dir():

@@ -30,7 +30,7 @@ def data_group() -> None:
 )
 def fetch_command(task: str, data: Path | None) -> None:
     """Download the open corpus of TASK, or say how to apply for it."""
-    from parabench.fetch import fetch
+    from parabench.fetching import fetch
 
     click.echo(fetch(task, data=data))
 
