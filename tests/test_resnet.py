@@ -228,7 +228,7 @@ def test_defaults_are_the_thesis_and_presets_yield_to_options():
     assert ResNet34().model_dump(include=set(thesis)) == thesis
     assert ResNet101().models() == ("timm/resnet101.a1_in1k",)
     quick = ResNet34(preset="quick", epochs=2)
-    assert (quick.size, quick.epochs, quick.chosen_options()) == (64, 2, {"preset": "quick", "epochs": 2})
+    assert (quick.size, quick.epochs, quick.chosen_options()) == (96, 2, {"preset": "quick", "epochs": 2})
     assert ResNet34(preset="demo").models() == ()
 
 

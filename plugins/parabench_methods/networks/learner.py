@@ -4,9 +4,11 @@ import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+import torch.utils.deterministic
 from torch import nn
 
 import parabench as pb
@@ -116,8 +118,7 @@ def reproducible(learner: Learner) -> Iterator[None]:
 
 @contextmanager
 def _deterministic_kernels() -> Iterator[None]:
-    from torch.utils import deterministic
-
+    deterministic: Any = torch.utils.deterministic
     strict, lenient = (
         torch.are_deterministic_algorithms_enabled(),
         torch.is_deterministic_algorithms_warn_only_enabled(),

@@ -12,19 +12,12 @@ from parabench_methods.features.spectrogram import Input
 from parabench_methods.networks.images import SpectrogramImage
 from parabench_methods.networks.recipe import Optimizer, Recipe, Schedule
 
+_NARROW = {"pretrained": False, "optimizer": "adam", "schedule": "cosine"}
+"""With little time, a narrow network learns more from scratch than a wide one from ImageNet's weights."""
 PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {},
-    "quick": {"size": 64, "epochs": 6, "lr": 0.01, "schedule": "cosine"},
-    "demo": {
-        "hop": 10.0,
-        "size": 32,
-        "epochs": 8,
-        "optimizer": "adam",
-        "lr": 0.005,
-        "schedule": "cosine",
-        "pretrained": False,
-        "width": 8,
-    },
+    "quick": {**_NARROW, "width": 16, "size": 96, "epochs": 20, "lr": 0.003, "augment": ("masks",)},
+    "demo": {**_NARROW, "width": 8, "size": 32, "epochs": 8, "lr": 0.005, "hop": 10.0},
 }
 GRID: list[tuple[Optimizer, float]] = [(name, lr) for name in ("sgd", "adam") for lr in (0.001, 0.01, 0.02)]
 FULL_WIDTH = 64

@@ -1,6 +1,7 @@
 """ResNets (He et al., 2016) for one-channel images, with the tensor names of timm's checkpoints."""
 
 import math
+from typing import Any
 
 import torch
 from torch import nn
@@ -99,7 +100,7 @@ class ResNet(nn.Module):
         Only learning changes: SGD turns a filter ten times as long, as in timm's `a1` weights, a
         hundred times more slowly, and the usual learning rates would hardly move it.
         """
-        layers = [module for module in self.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
+        layers: list[Any] = [module for module in self.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
         for conv, norm in zip(layers[::2], layers[1::2], strict=True):
             # A power of two, so that nothing is rounded.
             scale = 2.0 ** -math.frexp(conv.weight.square().sum((1, 2, 3)).mean().sqrt().item())[1]
