@@ -151,7 +151,7 @@ class Experiment:
             # A fault in another run's part must not fail this run. It recurs when that run's turn comes.
             with suppress(Exception):
                 self.store.prepare([*own, *sharers], executor)
-        self.store.prepare(own, executor)
+        self.store.prepare_for(self.method, executor)
 
     def _run_folds(self, executor: Executor, scratch: Path) -> list[FoldOutcome]:
         count, outcomes = len(self.dataset.folds), {}

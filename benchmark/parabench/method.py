@@ -45,6 +45,10 @@ class Method(Component):
         """The extractors that it will use. Naming them lets runs share passes and clusters spread them."""
         return ()
 
+    def chunking(self) -> tuple[float, float, float] | None:
+        """The arguments of `Clips.chunks`, if its extractors run on chunks and never on whole clips."""
+        return None
+
     def uses_whole_test_set(self) -> bool:
         """Whether one test clip's prediction depends on the others. Such runs are ranked apart."""
         return self.removes_speaker_differences()

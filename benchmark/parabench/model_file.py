@@ -89,7 +89,7 @@ class SavedModel:
         if self.method.uses_whole_test_set():
             say("This model looks at the recordings as a whole, so each label depends on the others given.", "yellow")
         store = FeatureStore(sources, runtime)
-        store.prepare(self.method.extractors())
+        store.prepare_for(self.method)
         # As in a run, the method gets the clips in an order that only their audio decides.
         order = np.argsort([fact.content for fact in facts], kind="stable")
         columns = {name: np.full(len(clips), "") for name in card.public_columns}

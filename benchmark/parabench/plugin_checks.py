@@ -191,7 +191,7 @@ def _check_method(method: Method, task: Probe, folder: Path, runtime: Runtime, c
 
     outputs = None
     with check(f"{kind}: it fits and predicts, with short and silent clips too"):
-        store.prepare(method.extractors())
+        store.prepare_for(method)
         outputs = predict(state := fit("first"))
     if outputs is None:
         return

@@ -19,6 +19,7 @@ from parabench.extraction import extract_remainder, extract_to_shelf
 from parabench.extractor import Extractor
 from parabench.files import atomic_write, digest, file_name
 from parabench.locations import cache_root
+from parabench.method import Method
 from parabench.provenance import nested_identities
 from parabench.runtime import Runtime
 from parabench.shelf import Shelf
@@ -103,6 +104,10 @@ class FeatureStore:
             passes.setdefault(self.folder(extractor), (extractor, set()))[1].update(extractor.parts(self.runtime))
         for folder, (extractor, parts) in passes.items():
             self._fill(folder, extractor, parts, executor or Executor())
+
+    def prepare_for(self, method: Method, executor: Executor | None = None) -> None:
+        chunking = method.chunking()
+        (self.chunked(*chunking)[0] if chunking else self).prepare(method.extractors(), executor)
 
     def _fill(self, folder: Path, extractor: Extractor, parts: Iterable[str], executor: Executor) -> None:
         shelf = self._shelf(folder)

@@ -44,7 +44,7 @@ def train(
     experiment = Experiment(dataset, chosen_method, FeatureStore(dataset.sources, runtime), seed)
     fitted, [fold] = experiment.method, dataset.folds
     with experiment.scratch() as scratch:
-        experiment.store.prepare(fitted.extractors())
+        experiment.store.prepare_for(fitted)
         model = folds.fit(fitted, dataset, experiment.store, fold, seed, scratch / "training")
         info = ModelInfo(
             task=dataset.name,

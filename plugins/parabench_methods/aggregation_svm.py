@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
-from parabench_methods.features.named import named_extractor
+from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
 from parabench_methods.features.transformer import LayerName, ModelName, Transformer
 from parabench_methods.features.waveforms import Augmentation
 from parabench_methods.learners.examples import Balance, balanced, examples_of
@@ -36,17 +36,17 @@ class AggregationSvm(SpeakerNormalising):
     balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
     frame_weights: bool = pb.option(False, "Add a mean whose weights over time are learned.")
     augment: pb.CommaList[Augmentation] = pb.option((), "Also train on a distorted copy of each kind.")
-    extractor: str = pb.option("transformer", "Any registered extractor, in place of the encoder.")
+    extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
     def _only_encoders_have_layers(self) -> "AggregationSvm":
         if self.extractor != Transformer.name and (self.frame_weights or self.augment):
-            raise ValueError(f"frame_weights and augment need the transformer extractor, not {self.extractor}")
+            raise ValueError("frame_weights and augment need the transformer extractor")
         return self
 
     def _extractor(self, augment: Augmentation | None, segments: bool = False) -> pb.Extractor:
         if self.extractor != Transformer.name:
-            return named_extractor(self.extractor, aggregations=self.aggregations)
+            return named_extractor(self.extractor, **options_set(self, "model", "aggregations"))
         return Transformer(
             model=self.model, layers=(self.layer,), aggregations=self.aggregations, augment=augment, segments=segments
         )

@@ -6,14 +6,18 @@ import parabench as pb
 
 
 class Chance(pb.Method):
-    """Ignores the audio: always the training side's commonest class, or its mean value."""
+    """Ignores the audio: always one class, or the training side's mean value."""
 
     name = "chance"
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         classes = len(train.task.classes)
-        output = np.bincount(train.labels, minlength=classes) / len(train) if classes else train.labels.mean()
-        return pb.Model(np.asarray(output))
+        if not classes:
+            return pb.Model(np.asarray(train.labels.mean()))
+        # What is common on a training side is rare on its test side, so pooled priors would fall below chance.
+        if train.task.metric != "accuracy":
+            return pb.Model(np.full(classes, 1 / classes))
+        return pb.Model(np.eye(classes)[np.bincount(train.labels).argmax()])
 
     def predict(self, state: np.ndarray, clips: pb.Clips) -> np.ndarray:
         return np.broadcast_to(state, (len(clips), *state.shape))

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 import parabench as pb
-from parabench_methods.features.named import named_extractor
-from parabench_methods.features.transformer import ModelName, Transformer
+from parabench_methods.features.named import ExtractorOption, named_extractor
+from parabench_methods.features.pause import Pause
+from parabench_methods.features.transformer import LayerName, ModelName, Transformer
 from parabench_methods.learners.examples import Balance, examples_of
 from parabench_methods.learners.selection import Select, select
 from parabench_methods.learners.svm import Svm, predict_svm
 
-_ENCODER_LAYERS = {"conv": "conv", "hidden": "last"}
-_CHUNK, _HOP, _SHORTEST = 30.0, 15.0, 10.0
+_LAYERS: dict[str, LayerName] = {"conv": "conv", "hidden": "last"}
+_CHUNKING = (30.0, 15.0, 10.0)
 
 
 class FeatureFusion(pb.Method):
@@ -20,7 +21,7 @@ class FeatureFusion(pb.Method):
 
     name = "feature-fusion"
 
-    sets: pb.CommaList[str] = pb.option(
+    sets: pb.CommaList[ExtractorOption] = pb.option(
         ("compare", "pause", "conv", "hidden"), "conv, hidden, or any registered extractor.", min_length=1
     )
     model: ModelName = pb.option("jonatasgrosman/wav2vec2-large-xlsr-53-english", "The encoder of conv and hidden.")
@@ -31,20 +32,29 @@ class FeatureFusion(pb.Method):
     chunks: bool = pb.option(False, "Learn from chunks of 30 s that overlap by half, and fuse them.")
     balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
 
-    def _extractor(self, name: str) -> pb.Extractor:
-        if name in _ENCODER_LAYERS:
-            return Transformer(model=self.model, layers=_ENCODER_LAYERS[name], normalise=True)
-        return named_extractor(name, classifier=self.pause_classifier)
+    def _named_sets(self) -> dict[str, pb.Extractor]:
+        named: dict[str, pb.Extractor] = {}
+        for given in self.sets:
+            name = given if isinstance(given, str) else given.name
+            if name in _LAYERS:
+                extractor: pb.Extractor = Transformer(model=self.model, layers=(_LAYERS[name],), normalise=True)
+            else:
+                extractor = named_extractor(given, classifier=self.pause_classifier if name == Pause.name else None)
+            named[name if named.get(name, extractor) == extractor else f"{name} {len(named) + 1}"] = extractor
+        return named
 
     def extractors(self) -> list[pb.Extractor]:
-        return [self._extractor(name) for name in self.sets]
+        return list(self._named_sets().values())
+
+    def chunking(self) -> tuple[float, float, float] | None:
+        return _CHUNKING if self.chunks else None
 
     def _pieces(self, clips: pb.Clips) -> tuple[pb.Clips, np.ndarray]:
-        return clips.chunks(_CHUNK, _HOP, _SHORTEST) if self.chunks else (clips, np.arange(len(clips)))
+        return clips.chunks(*_CHUNKING) if self.chunks else (clips, np.arange(len(clips)))
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         pieces, owners = self._pieces(train)
-        features = {name: pieces.features(self._extractor(name)) for name in self.sets}
+        features = {name: pieces.features(extractor) for name, extractor in self._named_sets().items()}
         svm, groups = Svm(balance=self.balance), _prompt_groups(train, owners)
         examples = {prompt: examples_of(train, owners[rows]) for prompt, rows in groups.items()}
         tuned = {
@@ -81,7 +91,7 @@ class FeatureFusion(pb.Method):
         unknown = ~np.isin(prompts, list(state["models"]))
         places, outputs = [], []
         for number, name in enumerate(state["sets"]):
-            features = pieces.features(self._extractor(name))
+            features = pieces.features(self._named_sets()[name])
             for prompt, models in state["models"].items():
                 if len(rows := np.flatnonzero((prompts == prompt) | unknown)):
                     places.append(owners[rows])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import parabench as pb
+from parabench_methods.features.named import ExtractorOption, named_extractor
 from parabench_methods.features.transformer import ModelName, Transformer
 from parabench_methods.learners.cores import single_blas_thread, threads_for
 from parabench_methods.learners.examples import balanced
@@ -26,20 +27,26 @@ class LayerFusion(SpeakerNormalising):
     name = "layer-fusion"
 
     model: ModelName = pb.option("openai/whisper-small", "A hub name or a folder.")
+    extractor: ExtractorOption = pb.option("transformer", "Any registered extractor. Its parts stand for the layers.")
 
-    def _encoder(self, layers: Any = "all", aggregations: tuple[str, ...] = AGGREGATIONS) -> Transformer:
-        return Transformer(model=self.model, layers=layers, aggregations=aggregations, frames="speech")
+    def _encoder(self, layers: Any = "all", aggregations: Any = AGGREGATIONS) -> Transformer:
+        return Transformer(model=self.model, layers=layers, aggregations=aggregations, frames=("speech",))
 
     def extractors(self) -> list[pb.Extractor]:
-        return [self._encoder(), *super().extractors()]
+        own = self._encoder() if self.extractor == Transformer.name else named_extractor(self.extractor)
+        return [own, *super().extractors()]
 
     def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
+        if self.extractor != Transformer.name:
+            return super().voice_views(clips)
         # Later layers trade the voice for the words.
         layers = self._encoder().layer_numbers(clips.runtime)
         early = self._encoder(layers[: len(layers) // 3 + 1], ("mean", "std"))
         return [*super().voice_views(clips), clips.features(early)]
 
     def _layers(self, clips: pb.Clips) -> Iterator[np.ndarray]:
+        if self.extractor != Transformer.name:
+            return (values.reshape(len(clips), -1) for _, values in clips.parts(named_extractor(self.extractor)))
         return (clips.features(self._encoder(layer)) for layer in self._encoder().layer_numbers(clips.runtime))
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:

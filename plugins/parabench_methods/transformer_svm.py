@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
-from parabench_methods.features.named import named_extractor
+from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
 from parabench_methods.features.transformer import LayerName, ModelName, Transformer
 from parabench_methods.learners.examples import Balance
 from parabench_methods.learners.selection import score_figure
@@ -29,22 +29,22 @@ class TransformerSvm(pb.Method):
     finetune: bool = pb.option(False, "First fine-tune the encoder, within each fold.")
     epochs: int = pb.option(10, "The most epochs of fine-tuning.", ge=1)
     lr: float = pb.option(5e-5, "The learning rate of fine-tuning.", gt=0)
-    extractor: str = pb.option("transformer", "Any registered extractor, in place of the encoder.")
+    extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
     def _only_encoders_have_layers(self) -> "TransformerSvm":
         if self.extractor != Transformer.name and (self.finetune or self.layer == "best"):
-            raise ValueError(f"finetune and layer=best need the transformer extractor, not {self.extractor}")
+            raise ValueError("finetune and layer=best need the transformer extractor")
         return self
 
-    def _encoder(self, layer: int | str | None = None) -> Transformer:
-        layers = layer if layer is not None else "all" if self.layer == "best" else self.layer
-        settings = {"model": self.model, "trim": self.trim, "padded": self.padded, "normalise": True}
+    def _encoder(self, layer: LayerName | None = None) -> Transformer:
+        layers: Any = layer if layer is not None else "all" if self.layer == "best" else self.layer
+        settings: dict = {"model": self.model, "trim": self.trim, "padded": self.padded, "normalise": True}
         return Transformer(layers=(layers,), aggregations=("mean",), **settings)
 
     def extractors(self) -> list[pb.Extractor]:
         if self.extractor != Transformer.name:
-            return [named_extractor(self.extractor)]
+            return [named_extractor(self.extractor, **options_set(self, "model", "trim", "padded"))]
         return [] if self.finetune else [self._encoder()]
 
     def models(self) -> tuple[str, ...]:
@@ -73,7 +73,7 @@ class TransformerSvm(pb.Method):
             return embedded[layer] if embedded else self._features(train, layer)
 
         svm = Svm(self.kernel, self.C, self.balance)
-        tuned = svm.tune(train, map(features, layers))
+        tuned = svm.tune(train, map(features, layers)) if layers[1:] else [svm.tune_one(train, features(*layers))]
         best = train.best([each.score for each in tuned])
         [state] = svm.refit(train, [(features(layers[best]), tuned[best])])
         choices, figures = {**encoder.choices, "C": tuned[best].cost, "solver": state["solver"]}, [*encoder.figures]
@@ -82,7 +82,10 @@ class TransformerSvm(pb.Method):
             scores = {str(layer): each.score for layer, each in zip(layers, tuned, strict=True)}
             figures.append(score_figure(train, "Tuning score per layer", "layer", scores, "line"))
         return pb.Model(
-            {"svm": state, "layer": layers[best], "encoder": encoder.state}, choices, tuned[best].score, figures
+            {"svm": state, "layer": layers[best], "encoder": encoder.state},
+            choices,
+            tuned[best].reported_score,
+            figures,
         )
 
     def predict(self, state: Any, clips: pb.Clips) -> np.ndarray:

@@ -53,7 +53,7 @@ class TimeConv(nn.Module):
     def __init__(self, conv: nn.Conv1d, activation: object, norm: nn.Module | None = None) -> None:
         super().__init__()
         self.conv, self.norm, self.activation = conv, norm, activation
-        self.geometry = ([0, conv.padding[0]], [1, conv.stride[0]], [1, 1], conv.groups)
+        self.geometry: tuple = ([0, conv.padding[0]], [1, conv.stride[0]], [1, 1], conv.groups)
         self.packed: torch.Tensor | None = None
 
     def _weight(self) -> torch.Tensor:

@@ -100,7 +100,7 @@ class PoolingPass:
         return summaries
 
     def _aggregate(self, summaries: dict[Pool, pb.FrameSummary]) -> dict[Part, np.ndarray]:
-        values = {}
+        values: dict[Part, np.ndarray] = {}
         for (layer, speech), summary in summaries.items():
             names = self.aggregations[layer, speech]
             found = summary.aggregate([name for name in names if name != "segments"])

@@ -5,8 +5,8 @@ import numpy as np
 Scaler = dict[str, np.ndarray]
 
 _PRIOR_CLIPS = 2.0
-"""The training side's statistics count as this many clips of each speaker, so that a speaker with
-one clip is not scaled to nothing."""
+"""The training side's statistics count as this many clips, divided by the speaker's own. So a speaker
+with one clip is not scaled to nothing, and one with many keeps no trace of an offset."""
 
 
 def fit_scaler(features: np.ndarray) -> Scaler:
@@ -28,7 +28,8 @@ def scale_per_speaker(scaler: Scaler, features: np.ndarray, speakers: np.ndarray
     scaled = scale(scaler, features)
     for speaker in np.unique(speakers):
         rows = np.flatnonzero(speakers == speaker)
-        count = len(rows) + _PRIOR_CLIPS
+        prior = _PRIOR_CLIPS / len(rows)
+        count = len(rows) + prior
         centred = scaled[rows] - scaled[rows].sum(0) / count
-        scaled[rows] = centred / np.sqrt(((centred**2).sum(0) + _PRIOR_CLIPS) / count)
+        scaled[rows] = centred / np.sqrt(((centred**2).sum(0) + prior) / count)
     return scaled

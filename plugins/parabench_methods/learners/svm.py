@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Kernel = Literal["linear", "rbf"]
 COSTS = {"linear": (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0), "rbf": (0.1, 1.0, 10.0, 100.0)}
+_CALIBRATION_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Tuned:
     outputs: np.ndarray
     """Out of fold: for each tuning split's dev rows in turn."""
     score: float
+    on_all_splits: bool = True
+
+    @property
+    def reported_score(self) -> float | None:
+        return self.score if self.on_all_splits else None
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,13 @@ class Svm:
                 tuned.append(self._choose(train, np.concatenate(decisions)))
         return tuned
 
+    def tune_one(self, train: pb.TrainingSet, features: np.ndarray) -> Tuned:
+        """With one feature set and a given C only the slope is left to fit, and the first splits will do."""
+        rows = np.cumsum([len(split.dev) for split in train.tuning])
+        count = len(rows) if self.cost is None else int(np.searchsorted(rows, _CALIBRATION_ROWS)) + 1
+        [tuned] = self.tune(replace(train, tuning=train.tuning[:count]), [features])
+        return replace(tuned, on_all_splits=count >= len(rows))
+
     def _choose(self, train: pb.TrainingSet, decisions: np.ndarray) -> Tuned:
         classes, dev = len(train.task.classes), np.concatenate([split.dev for split in train.tuning])
         weights = balanced(train, dev, "weights" if self.balance == "downsample" else self.balance)[1]
@@ -85,7 +98,7 @@ class Svm:
             basis = None if machines.basis is None else problem.features[machines.basis]
             coefficients = machines.coefficients
             if basis is not None and self.kernel == "linear":
-                basis, coefficients = None, basis.T @ coefficients
+                coefficients, basis = basis.T @ coefficients, None
             return {
                 "solver": machines.solver,
                 "scaler": scaler,

@@ -14,7 +14,7 @@ from parabench_methods.learners.scaling import fit_scaler, scale
 _SAMPLE = 2000
 """The most clips that enter a square matrix. They come in an order unrelated to speakers and labels."""
 _SHRINKAGE = 0.1
-_SPARE_COMPONENTS = 2
+_SPARE_COMPONENTS = 12
 _REFINEMENTS = 5
 
 
@@ -33,13 +33,14 @@ def fit_voice_space(features: np.ndarray, speakers: np.ndarray) -> dict[str, Any
 
 def cluster_in_spaces(spaces: Sequence[dict[str, Any]], views: Sequence[np.ndarray], count: int) -> np.ndarray:
     """A cluster number per clip: Ward's method on the leading components, then refinement in the full space."""
-    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import pdist
 
     points = np.hstack([_project(space, view) for space, view in zip(spaces, views, strict=True)])
     sample = points[: max(_SAMPLE, count)]
     energies, components = np.linalg.eigh((sample @ sample.T).astype(float))
     leading = (components * np.sqrt(energies.clip(0)))[:, -count - _SPARE_COMPONENTS :]
-    clusters = fcluster(linkage(_unit(leading), "ward"), count, "maxclust")
+    clusters = fcluster(ward(pdist(_unit(leading))), count, "maxclust")
     for _ in range(_REFINEMENTS):
         clusters = np.unique(clusters, return_inverse=True)[1]
         # A clip's mean similarity to each cluster's other clips.

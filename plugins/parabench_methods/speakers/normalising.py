@@ -21,7 +21,7 @@ class SpeakerNormalising(pb.Method):
         "learned", "How test speakers are found: in a space learned from the training speakers, or by Gaussians."
     )
     speakers: int | None = pb.option(
-        None, "How many speakers a test side has. By default the training side's clips per speaker decide.", ge=1
+        None, "How many speakers a test side has. By default it follows from the clips per training speaker.", ge=1
     )
 
     def removes_speaker_differences(self) -> bool:
@@ -44,7 +44,8 @@ class SpeakerNormalising(pb.Method):
         views = self.voice_views(train) if self.clustering == "learned" else []
         with single_blas_thread():
             spaces = [fit_voice_space(view, train.speakers) for view in views]
-        return {"clips_per_speaker": len(train) / len(np.unique(train.speakers)), "spaces": spaces}
+        # The most that any has: cutting one speaker in two costs far more than joining two.
+        return {"clips_per_speaker": int(np.bincount(train.speakers).max()), "spaces": spaces}
 
     def find_speakers(self, finder: dict[str, Any], clips: pb.Clips) -> np.ndarray:
         """A number per clip."""
