@@ -89,7 +89,7 @@ def test_workers_give_the_local_predictions_though_one_dies_extracting_and_one_t
     assert not (cluster.folder / "unused").exists()
 
 
-def test_a_built_in_method_then_faults_of_a_job_a_worker_and_the_scheduler(trace, cluster, monkeypatch):
+def test_other_methods_then_faults_of_a_job_a_worker_and_the_scheduler(trace, cluster, monkeypatch):
     """One cluster serves them all, since it is slow to start."""
 
     def run(method, **settings):
@@ -100,6 +100,27 @@ def test_a_built_in_method_then_faults_of_a_job_a_worker_and_the_scheduler(trace
         patch.setenv("PARABENCH_CACHE", "own-cache")
         assert remote == run("spectrogram-svm", out="local")
 
+    class Mean(pb.Extractor):
+        """The run first builds it on a worker."""
+
+        name = "mean"
+
+        def extract(self, waveform):
+            return abs(waveform[1:] - waveform[:-1]).mean()
+
+    class Threshold(pb.Method):
+        name = "threshold"
+        endless: bool = False
+
+        def fit(self, train):
+            return self.fit(train) if self.endless else pb.Model(train.features(Mean()).mean())
+
+        def predict(self, state, clips):
+            return (clips.features(Mean()) - state) * [1, -1]
+
+    assert run(Threshold(), scheduler=cluster.address, out="remote") == run(Threshold(), out="local")
+    with pytest.raises(RecursionError, match="in fit"):
+        run(Threshold(endless=True), scheduler=cluster.address)
     with pytest.raises(pb.ParabenchError, match="There is no device cuda:99"):
         run("chance", scheduler=cluster.address, device="cuda:99")
     with pytest.raises(pb.ParabenchError, match="A worker lacks a package: No module named 'traced'"):

@@ -5,6 +5,7 @@ import io
 import logging
 import pickle
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -76,6 +77,7 @@ class DaskExecutor(Executor):
 
 def _pack(value: Any) -> bytes:
     import cloudpickle
+    from pydantic import BaseModel
 
     # Workers cannot import a single-file plugin, so its code travels with the jobs.
     for name, module in list(sys.modules.items()):
@@ -87,6 +89,11 @@ def _pack(value: Any) -> bytes:
             # cloudpickle knows only plain modules. Lazy ones, such as parabench and transformers, are subclasses.
             if type(value) is not ModuleType and issubclass(type(value), ModuleType):
                 return importlib.import_module, (value.__name__,)
+            # A class that pydantic has yet to build is left half built once a worker has loaded it twice.
+            if isinstance(value, type) and issubclass(value, BaseModel) and value is not BaseModel:
+                value.model_rebuild(raise_errors=False)
+                if value.__pydantic_complete__:
+                    value.__pydantic_parent_namespace__ = None  # Every local of the function that defined it.
             return super().reducer_override(value)
 
     buffer = io.BytesIO()
@@ -111,7 +118,12 @@ def _call(wanted: dict[str, str], common: bytes, own: bytes) -> Any:
         arguments |= pickle.loads(own)
     except ImportError as error:
         raise ParabenchError(f"A worker lacks a package: {error}. Workers need this machine's packages.") from None
-    return function(*(arguments[place] for place in sorted(arguments)))
+    try:
+        return function(*(arguments[place] for place in sorted(arguments)))
+    except RecursionError:
+        trace = traceback.format_exc()
+    # Dask cannot pickle so deep a traceback, and would leave the run waiting for ever.
+    raise RecursionError(trace)
 
 
 @contextmanager

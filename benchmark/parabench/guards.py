@@ -74,10 +74,10 @@ def check_leaks(
     duplicates: set[str] = set()
     for where, train, test in _side_pairs(folds):
         if len(shared := _shared(speakers, train, test)):
-            names = sorted({str(clips[row].speaker) for row in np.flatnonzero(np.isin(speakers, shared))})
+            names = sorted({str(clips[row].speaker) for row in np.flatnonzero(np.isin(speakers, shared)).tolist()})
             raise ParabenchError(f"These speakers are on both sides of {where}:{listing(names)}")
         copies = [
-            " = ".join(sorted(clips[row].name for row in np.flatnonzero(contents == content)))
+            " = ".join(sorted(clips[row].name for row in np.flatnonzero(contents == content).tolist()))
             for content in _shared(contents, train, test)
         ]
         if copies and not card.owners_splits:
