@@ -144,3 +144,10 @@ def test_nan_features_reach_neither_the_cache_nor_the_learner(clips):
 )
 def test_a_bad_setting_is_explained(clips, setting, message):
     assert message in refusal(clips, **setting)
+
+
+def test_a_result_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "result.json").open("wb") as file:
+        file.truncate(201 << 20)
+    with pytest.raises(pb.ParabenchError, match="limit of 200 MB for a result"):
+        pb.load_result(tmp_path)

@@ -182,6 +182,16 @@ def test_awkward_names_survive_into_the_predictions_and_litter_is_ignored(clips,
     assert written == {"语音 1.wav", "ä,b.wav", "./=1+1.wav", 'say "a".WAV'}
 
 
+def test_two_long_clips_that_differ_only_after_30_seconds_get_different_features(clips, tmp_path):
+    samples, more = np.random.default_rng(0).normal(0, 0.1, 45 * 16_000), []
+    for name, gain in (("whole", 1), ("faded", 0.1)):
+        samples[31 * 16_000 :] *= gain
+        soundfile.write(tmp_path / f"{name}.wav", samples, 16_000)
+        more.append(pb.Clip(name, tmp_path / f"{name}.wav", "low", "s0"))
+    features = pb.extract(toy_task([*clips, *more]), "spectrogram", options={"aggregations": "mean"})
+    np.testing.assert_allclose(features.loc["whole"] - features.loc["faded"], 20 * 14 / 45, atol=0.1)
+
+
 def test_short_and_silent_clips_are_scored(clips, tmp_path):
     odd = {"10ms": np.sin(np.arange(160)) / 2, "one-sample": [0.5], "silent": np.zeros(8000), "also": np.zeros(8000)}
     more = []
