@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn.utils import parametrize
 
 _TYPICAL_FRAMES = 256
+_POSITION_BLOCK = 48
 _GELU_AFTER = {"intermediate_dense": "intermediate_act_fn", "fc1": "activation_fn"}
 
 
@@ -59,8 +60,8 @@ class TimeConv(nn.Module):
     def _weight(self) -> torch.Tensor:
         return self.conv.weight[:, :, None].contiguous(memory_format=torch.channels_last)
 
-    def pack(self) -> None:
-        shape = [1, self.conv.in_channels, 1, _TYPICAL_FRAMES * self.conv.stride[0]]
+    def pack(self, frames: int = _TYPICAL_FRAMES) -> None:
+        shape = [1, self.conv.in_channels, 1, frames * self.conv.stride[0]]
         self.packed = torch.ops.mkldnn._reorder_convolution_weight(self._weight(), *self.geometry, shape)
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
@@ -74,6 +75,26 @@ class TimeConv(nn.Module):
             image = convolve(image, self.packed, self.conv.bias, *self.geometry, *_post_op(fused))
         frames = image[:, :, 0].transpose(1, 2)
         return frames if fused else self.activation(self.norm(frames) if self.norm else frames)  # type: ignore[operator]
+
+
+class PositionConv(TimeConv):
+    """wav2vec 2.0's wide, grouped convolution.
+
+    oneDNN lays its weights out by the input's length, and takes longer to redo that than to run the whole
+    model. So once packed, it only ever sees blocks of one length.
+    """
+
+    def pack(self, frames: int = _POSITION_BLOCK) -> None:
+        self.geometry = ([0, 0], *self.geometry[1:])
+        super().pack(frames + self.conv.kernel_size[0] - 1)
+
+    def forward(self, frames: torch.Tensor) -> torch.Tensor:
+        length, kernel = frames.shape[1], self.conv.kernel_size[0]
+        if self.packed is None:
+            return super().forward(frames)[:, :length]
+        padded = nn.functional.pad(frames, (0, 0, kernel // 2, kernel + _POSITION_BLOCK))
+        blocks = (padded[:, at : at + _POSITION_BLOCK + kernel - 1] for at in range(0, length, _POSITION_BLOCK))
+        return torch.cat([*map(super().forward, blocks)], dim=1)[:, :length]
 
 
 def freeze(model: nn.Module) -> None:

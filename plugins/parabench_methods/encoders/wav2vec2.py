@@ -10,10 +10,12 @@ from torch import nn
 
 import parabench as pb
 from parabench_methods.encoders.base import CONV, Encoder, Layer, load_pretrained, real_frames, stack
-from parabench_methods.encoders.kernels import TimeConv, can_pack, is_gelu, linear_gelu
+from parabench_methods.encoders.kernels import PositionConv, TimeConv, can_pack, is_gelu, linear_gelu
 
 # transformers' WavLM hands torch a boolean mask beside a float one, and takes no other kind from us.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask and attn_mask")
+
+_PIECE_FRAMES = 48
 
 
 class WaveformConv(nn.Module):
@@ -23,16 +25,18 @@ class WaveformConv(nn.Module):
         super().__init__()
         self.conv, self.norm, self.activation = layer.conv, layer.layer_norm, layer.activation
 
-    def forward(self, samples: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+    def forward(self, samples: torch.Tensor, lengths: list[int], pieces: list[slice]) -> Iterator[torch.Tensor]:
+        """Each of these pieces of the output in turn."""
         patches = samples.unfold(1, self.conv.kernel_size[0], self.conv.stride[0])
         weight = self.conv.weight[:, 0]
         if not isinstance(self.norm, nn.GroupNorm):
-            return self.activation(self.norm(nn.functional.linear(patches.to(weight.dtype), weight, self.conv.bias)))
+            products = (nn.functional.linear(patches[:, at].to(weight.dtype), weight, self.conv.bias) for at in pieces)
+            return (self.activation(self.norm(product)) for product in products)
         centred, weights = self._fold_norm(patches, lengths)
         centred, weights = centred.to(weight.dtype), weights.to(weight.dtype)
         if len(samples) == 1 and can_pack(weight) and is_gelu(self.activation):
-            return linear_gelu(centred, weights[0], self.norm.bias)
-        return self.activation(torch.baddbmm(self.norm.bias, centred, weights.mT))
+            return (linear_gelu(centred[:, at], weights[0], self.norm.bias) for at in pieces)
+        return (self.activation(torch.baddbmm(self.norm.bias, centred[:, at], weights.mT)) for at in pieces)
 
     def _fold_norm(self, patches: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
         # Each channel's mean and variance over time follow from those of the few samples under the
@@ -59,7 +63,7 @@ class Wav2Vec2Encoder(Encoder):
         self.projection = model.feature_projection.projection
         position = model.encoder.pos_conv_embed
         self.position_norm = getattr(position, "batch_norm", None)
-        self.position = TimeConv(position.conv, position.activation)
+        self.position = PositionConv(position.conv, position.activation)
         self.norm, self.norm_comes_last = model.encoder.layer_norm, model.config.do_stable_layer_norm
         self.blocks = model.encoder.layers
         self.has_position_bias = model.config.model_type == "wavlm"
@@ -67,20 +71,34 @@ class Wav2Vec2Encoder(Encoder):
     def front_end(self) -> list[nn.Module]:
         return [self.first_conv, self.convs]
 
+    def _pieces(self, frames: int) -> list[slice]:
+        """What of the first convolution's output lies under each run of final frames.
+
+        A CPU takes the runs one by one, in memory that it has just used and with kernels that it has built.
+        """
+        pieces = []
+        for start in range(0, frames, _PIECE_FRAMES):
+            end = min(start + _PIECE_FRAMES, -(-frames // 8) * 8)
+            for kernel, stride in reversed(self.strides[1:]):
+                start, end = start * stride, (end - 1) * stride + kernel
+            pieces.append(slice(start, end))
+        return pieces
+
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
         if self.preprocessing.get("do_normalize", True):
             waveforms = [(each - each.mean()) / np.sqrt(each.var() + 1e-7) for each in waveforms]
         lengths = [[len(each) for each in waveforms]]
         for kernel, stride in self.strides:
             lengths.append([(length - kernel) // stride + 1 for length in lengths[-1]])
-        frames = self.first_conv(stack(waveforms, self.norm.weight.device), lengths[1])
-        frames = self.conv_norm(self.convs(frames))
+        samples = stack(waveforms, self.norm.weight.device)
+        pieces = [slice(None)] if samples.is_cuda else self._pieces(max(lengths[-1]))
+        frames = self.conv_norm(torch.cat([*map(self.convs, self.first_conv(samples, lengths[1], pieces))], dim=1))
         yield CONV, frames, lengths[-1]
 
         real = real_frames(lengths[-1], frames)
         frames = self.projection(frames)
         context = self.position_norm(frames.mT).mT if self.position_norm else frames
-        frames = frames + self.position(context if real is None else context * real[..., None])[:, : frames.shape[1]]
+        frames = frames + self.position(context if real is None else context * real[..., None])
         frames = frames if self.norm_comes_last else self.norm(frames)
         yield 0, frames, lengths[-1]
 
