@@ -49,3 +49,8 @@ def test_without_the_extra_a_run_gives_the_install_command(extractor, monkeypatc
     monkeypatch.setitem(sys.modules, "opensmile", None)
     with pytest.raises(pb.ParabenchError, match=r"pip install '\.\[opensmile\]'"):
         pb.run(toy_task(tone_clips(tmp_path)), Centroid(extractor=extractor))
+
+
+def test_a_clip_too_long_for_memory_is_refused():
+    with pytest.raises(pb.ParabenchError, match="up to 80 minutes, and one has 81"):
+        Compare().extract(np.zeros(81 * 60 * pb.SAMPLE_RATE, np.float32))

@@ -15,6 +15,8 @@ from parabench_methods.features.waveforms import peak_normalise
 _FULL_SCALE = 32767 / 32768
 """opensmile multiplies by 32768 and casts to int16, which would turn a sample of 1 into -1."""
 _LONG_SAMPLES = 600 * pb.SAMPLE_RATE
+MOST_MINUTES = 80
+"""Where ComParE nears 4 GB."""
 _starting, _one_long_clip = threading.Lock(), threading.Lock()
 
 
@@ -32,6 +34,11 @@ class _Functionals(pb.Extractor):
         return super().parts(runtime)
 
     def extract(self, waveform: np.ndarray) -> np.ndarray:
+        if len(waveform) > MOST_MINUTES * 60 * pb.SAMPLE_RATE:
+            raise pb.ParabenchError(
+                f"{self.name} takes clips of up to {MOST_MINUTES} minutes, and one has "
+                f"{len(waveform) / pb.SAMPLE_RATE / 60:.0f}. Use chunks=true, or start and end columns."
+            )
         with _starting:
             smile = _smile(self.feature_set)
         # Functionals need all of a clip's frames at once, so long clips take turns.

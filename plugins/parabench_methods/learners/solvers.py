@@ -59,7 +59,7 @@ class Problem:
 
     def __init__(self, features: np.ndarray, targets: np.ndarray, classes: int, kernel: str, shared: bool) -> None:
         self.features, self.targets, self.classes, self.kernel = features, targets, classes, kernel
-        shared = shared and solver_for(kernel, *features.shape, classes) == "libsvm"
+        shared = shared and solver_for(kernel, len(features), features.shape[1], classes) == "libsvm"
         self.gram = kernel_matrix(kernel, features, features) if shared else None
 
     def decide(self, machines: Machines, rows: np.ndarray) -> np.ndarray:
