@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import parabench as pb
+
 Output = TypeVar("Output")
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
 _WATCHER = """
 import os, sys, time
 started = time.perf_counter()
@@ -76,6 +79,12 @@ class Bench:
         """Time `parabench run`, whose `json()` is the result."""
         common = ("--device", self.device, "--out", self.folder(), "--json")
         return self.parabench("run", "--task", task, "--method", method, *common, *words, cache=cache)
+
+
+def fetched(model: str) -> str:
+    """Download the model now, so that no side's time includes that."""
+    pb.Runtime().checkpoint(model).file("model.safetensors")
+    return model
 
 
 def timed(work: Callable[[], Output]) -> tuple[float, Output]:
