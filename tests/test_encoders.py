@@ -140,6 +140,23 @@ def test_real_models_on_real_speech(name, corpora):
         assert np.linalg.norm(rounded[f"{layer}.mean"] - mean) < 0.1 * np.linalg.norm(mean)
 
 
+def test_bf16_noise_is_small_beside_the_differences_between_clips(corpora):
+    waveforms = [pb.read_waveform(path)[:16_000] for path in sorted(corpora.glob("emodb/wav/*"))[::60]]
+    exact, rounded = (extract(waveforms, "cpu", p, layers="conv,all", aggregations="mean") for p in ("fp32", "bf16"))
+    for part in exact[0]:
+        signal, noisy = (np.array([clip[part] for clip in clips]) for clips in (exact, rounded))
+        assert np.median((noisy - signal).std(0) / signal.std(0)) < 0.2, part
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("family", CONFIGS)
+def test_every_family_runs_in_bf16(family, device, tmp_path):
+    save_tiny_model(family, tmp_path)
+    exact, rounded = (extract(noise(24_000, 9_920), device, p, model=tmp_path) for p in ("fp32", "bf16"))
+    for expected, found in zip(exact, rounded, strict=True):
+        assert np.linalg.norm(found["3.mean"] - expected["3.mean"]) < 0.05 * np.linalg.norm(expected["3.mean"])
+
+
 def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
     save_tiny_model("wav2vec2", tmp_path)
     tensors = safetensors.torch.load((tmp_path / "model.safetensors").read_bytes())

@@ -18,4 +18,4 @@ def load_encoder(
     checkpoint: pb.Checkpoint, device: str, dtype: torch.dtype, depth: int | None = None, padded: bool = False
 ) -> Encoder:
     """The model's first `depth` transformer blocks, in evaluation mode. `padded` is for Whisper."""
-    return _FAMILIES[family_of(checkpoint)](checkpoint, depth, padded).to(device, dtype).eval()
+    return _FAMILIES[family_of(checkpoint)](checkpoint, depth, padded).to(device).in_precision(dtype).eval()

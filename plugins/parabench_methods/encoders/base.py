@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -44,6 +44,9 @@ class Encoder(nn.Module):
     def front_end(self) -> list[nn.Module]:
         """The modules that fine-tuning leaves frozen."""
         raise NotImplementedError
+
+    def in_precision(self, dtype: torch.dtype) -> Self:
+        return self.to(dtype)
 
     def cost(self, samples: int) -> int:
         """The samples that a waveform of this length takes up in a batch."""

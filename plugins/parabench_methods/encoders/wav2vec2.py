@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -71,6 +71,13 @@ class Wav2Vec2Encoder(Encoder):
     def front_end(self) -> list[nn.Module]:
         return [self.first_conv, self.convs]
 
+    def in_precision(self, dtype: torch.dtype) -> Self:
+        # wav2vec2-base-960h's last attention has logits near 20,000 that differ by about 7. In bf16 that
+        # layer is half noise, so a model's last block stays in fp32.
+        last = [self.blocks.pop(-1)] if self.whole else []
+        self.to(dtype).blocks.extend(last)
+        return self
+
     def _pieces(self, frames: int) -> list[slice]:
         """What of the first convolution's output lies under each run of final frames.
 
@@ -104,10 +111,12 @@ class Wav2Vec2Encoder(Encoder):
 
         bias = None
         for number, block in enumerate(self.blocks, 1):
+            if (dtype := block.layer_norm.weight.dtype) != self.norm.weight.dtype:
+                frames, bias = frames.to(dtype), bias if bias is None else bias.to(dtype)
             if self.has_position_bias:
                 frames, bias = block(frames, attention_mask=real, position_bias=bias)[:2]
             else:
                 output = block(frames, attention_mask=real)
                 frames = output[0] if isinstance(output, tuple) else output
             last = self.norm_comes_last and self.whole and number == self.depth
-            yield number, self.norm(frames) if last else frames, lengths[-1]
+            yield number, self.norm(frames.to(self.norm.weight.dtype)) if last else frames, lengths[-1]

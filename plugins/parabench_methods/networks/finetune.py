@@ -121,6 +121,6 @@ class EncoderLearner(Learner):
         assert isinstance(encoder, Encoder)
         if (dtype := _dtype(self.clips.runtime)) != torch.float32:
             # The pass runs on threads of its own, which autocast does not reach.
-            encoder = copy.deepcopy(encoder).to(dtype)
+            encoder = copy.deepcopy(encoder).in_precision(dtype)
         [means] = _means(encoder, self.clips.subset(rows), self.settings, [encoder.depth]).values()
         return network.read_out(torch.from_numpy(means).to(self.device))
