@@ -49,21 +49,19 @@ def _nkululeko(bench: Bench, folder: Path, layers_dropped: int = 0) -> Finished:
     return bench.process(*command, env={"PYTHONPATH": str(folder)})
 
 
-def _scores(ours: Finished, peer: Finished) -> str:
-    found = re.findall(r"LOGO: 10 folds: mean (\S+),", peer.stdout)[-1]
+def _scores(ours: Finished, folder: Path) -> str:
+    found = re.findall(r"mean (\S+),", (folder / "run/results/run_0/logo_results.txt").read_text())[0]
     return f"mean UAR of the folds {ours.json()['fold_mean']:.1f} against {100 * float(found):.1f}"
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
     job = ["--data", bench.corpora / "emodb", "--set", f"model={fetched(WAV2VEC2)}", "--set", "kernel=linear"]
     job += ["--set", "C=0.001"]
-    cache, folder, peer = bench.folder(), bench.folder(), {}
+    cache, folder = bench.folder(), bench.folder()
     for state, target in (("cold", "2x with bf16, 1.2x in fp32"), ("warm", "4x")):
-        ours, peer[state] = bench.run("emodb", "transformer-svm", *job, cache=cache), _nkululeko(bench, folder)
+        ours, peer = bench.run("emodb", "transformer-svm", *job, cache=cache), _nkululeko(bench, folder)
         work = f"emodb, wav2vec2-base's last layer, linear SVM, {state}"
-        yield Comparison(
-            work, ours.seconds, peer[state].seconds, "nkululeko", target, remark=_scores(ours, peer[state])
-        )
+        yield Comparison(work, ours.seconds, peer.seconds, "nkululeko", target, remark=_scores(ours, folder))
     ours = bench.run("emodb", "transformer-svm", *job, "--set", "layer=best")
     # nkululeko stops at the layer asked for, so its middle layer stands for the mean of all.
     middle = _nkululeko(bench, bench.folder(), LAYERS // 2)
