@@ -188,8 +188,9 @@ def test_stacking_favours_the_useful_model_and_calibrates_like_lda():
 
 def test_stacking_keeps_a_class_that_no_dev_side_has():
     targets = np.eye(3)[np.arange(100) % 2]
-    outputs = targets + np.random.default_rng(0).normal(0, 0.1, (1, 100, 3))
-    assert predict_stack(fit_stack(outputs, targets, np.ones(100)), np.eye(3)[None]).argmax(1).tolist() == [0, 1, 2]
+    shrunk = 0.3 + 0.1 * np.eye(3)
+    stack = fit_stack((targets @ shrunk)[None], targets, np.ones(100))
+    assert predict_stack(stack, shrunk[None]).argmax(1).tolist() == [0, 1, 2]
 
 
 def marked_stretches(count=400):

@@ -108,6 +108,14 @@ def test_an_outside_extractor_keeps_its_own_defaults():
     assert [each.bands for each in FeatureFusion(sets=[Bands(bands=4), Bands()]).extractors()] == [4, 8]
 
 
+def test_a_picture_that_no_dev_clip_describes_shares_the_one_model(clips):
+    sides = [replace(clip, split="dev") if clip.speaker in ("s0", "s1") else clip for clip in clips]
+    pictured = [replace(c, columns={"picture": "cat" if c.split == "dev" else c.name[-5]}) for c in sides]
+    pictured = [replace(c, columns={"picture": "cat"}) if c.columns["picture"] == "0" else c for c in pictured]
+    card = {"prompt_column": "picture", "public_columns": ("picture",)}
+    assert run(pictured, "feature-fusion", {"sets": [Bands()]}, **card).score == 100
+
+
 def test_chunks_are_extracted_in_place_of_whole_recordings(tmp_path):
     lengths = []
 

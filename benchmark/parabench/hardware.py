@@ -4,6 +4,7 @@ import ctypes
 import importlib.util
 import platform
 import re
+import runpy
 import sys
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import NamedTuple
 
 from parabench.threads import cpu_count
 
-_COMPUTE_CAPABILITY_MAJOR = 75
+_COMPUTE_CAPABILITY = (75, 76)
+"""The driver's attributes for its major and minor number."""
 
 
 class Gpu(NamedTuple):
@@ -34,23 +36,36 @@ def cpu_name() -> str:
     return f"{named[1] if named else platform.machine()}, {cpu_count()} cores"
 
 
+def _torch_cuda_major() -> int:
+    """0 for a build without CUDA."""
+    torch = importlib.util.find_spec("torch")
+    version = torch and torch.origin and runpy.run_path(str(Path(torch.origin).with_name("version.py")))["cuda"]
+    return int(str(version or 0).partition(".")[0])
+
+
 @cache
 def gpus() -> tuple[Gpu, ...]:
     """The visible CUDA devices, if the installed torch can use them."""
-    torch = importlib.util.find_spec("torch")
-    if not (torch and torch.origin and any(Path(torch.origin).parent.glob("lib/*torch_cuda*"))):
+    if not (built_for := _torch_cuda_major()):
         return ()
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return ()
-    count, found = ctypes.c_int(), []
+    count, version, found = ctypes.c_int(), ctypes.c_int(), []
     if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
         return ()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    if version.value // 1000 < built_for:
+        return ()
     for ordinal in range(count.value):
-        device, major, name = ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
+        device, major, minor, name = ctypes.c_int(), ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
         driver.cuDeviceGet(ctypes.byref(device), ordinal)
         driver.cuDeviceGetName(name, len(name), device)
-        driver.cuDeviceGetAttribute(ctypes.byref(major), _COMPUTE_CAPABILITY_MAJOR, device)
+        for number, attribute in zip((major, minor), _COMPUTE_CAPABILITY, strict=True):
+            driver.cuDeviceGetAttribute(ctypes.byref(number), attribute, device)
+        # CUDA 13 dropped the cards before Turing. Devices go by number, so the list ends at such a card.
+        if built_for >= 13 and (major.value, minor.value) < (7, 5):
+            break
         found.append(Gpu(name.value.decode(), major.value >= 8))
     return tuple(found)

@@ -104,11 +104,12 @@ def _prompts(clips: pb.Clips) -> np.ndarray:
 
 
 def _prompt_groups(train: pb.TrainingSet, owners: np.ndarray) -> dict[str, np.ndarray]:
-    """The rows of each prompt; or all rows as one, if some prompt lacks a class on a training side."""
+    """The rows of each prompt; or all rows as one, if some prompt lacks a class to train on or a clip to tune on."""
     prompts, needed = _prompts(train), max(len(train.task.classes), 1)
     names = np.unique(prompts).tolist()
     sides = (train.labels[split.train[prompts[split.train] == name]] for name in names for split in train.tuning)
-    if any(len(np.unique(labels)) < needed for labels in sides):
+    judged = np.unique(prompts[np.concatenate([split.dev for split in train.tuning])])
+    if len(judged) < len(names) or any(len(np.unique(labels)) < needed for labels in sides):
         return {"": np.arange(len(owners))}
     return {name: np.flatnonzero(prompts[owners] == name) for name in names}
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import parabench as pb
-from parabench_methods.features.named import ExtractorOption, named_extractor
+from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
 from parabench_methods.features.transformer import ModelName, Transformer
 from parabench_methods.learners.cores import single_blas_thread, threads_for
 from parabench_methods.learners.examples import balanced
@@ -33,8 +33,8 @@ class LayerFusion(SpeakerNormalising):
         return Transformer(model=self.model, layers=layers, aggregations=aggregations, frames=("speech",))
 
     def extractors(self) -> list[pb.Extractor]:
-        own = self._encoder() if self.extractor == Transformer.name else named_extractor(self.extractor)
-        return [own, *super().extractors()]
+        other = named_extractor(self.extractor, **options_set(self, "model"))
+        return [self._encoder() if self.extractor == Transformer.name else other, *super().extractors()]
 
     def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
         if self.extractor != Transformer.name:
@@ -46,7 +46,7 @@ class LayerFusion(SpeakerNormalising):
 
     def _layers(self, clips: pb.Clips) -> Iterator[np.ndarray]:
         if self.extractor != Transformer.name:
-            return (values.reshape(len(clips), -1) for _, values in clips.parts(named_extractor(self.extractor)))
+            return (values.reshape(len(clips), -1) for _, values in clips.parts(self.extractors()[0]))
         return (clips.features(self._encoder(layer)) for layer in self._encoder().layer_numbers(clips.runtime))
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:

@@ -18,4 +18,7 @@ def load_encoder(
     checkpoint: pb.Checkpoint, device: str, dtype: torch.dtype, depth: int | None = None, padded: bool = False
 ) -> Encoder:
     """The model's first `depth` transformer blocks, in evaluation mode. `padded` is for Whisper."""
+    if device != "cpu" and dtype == torch.float32:
+        # cuDNN would otherwise round its inputs to ten bits.
+        torch.backends.cudnn.allow_tf32 = False
     return _FAMILIES[family_of(checkpoint)](checkpoint, depth, padded).to(device).in_precision(dtype).eval()

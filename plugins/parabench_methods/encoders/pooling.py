@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -14,12 +16,14 @@ from parabench_methods.features.transformer import SEGMENTS, Part
 
 GPU_BATCH_SECONDS = 320
 _GPU_THREADS = 2
-"""While the GPU works on one batch, another is padded or unpacked."""
+"""While the GPU works on one batch, the last one is unpacked."""
 
 Window = tuple[int, np.ndarray]
 """A clip's number, and a stretch of its samples."""
 Pool = tuple[int, bool]
 """A layer, and whether only its speech frames count."""
+Pooled = tuple[np.ndarray, np.ndarray | None]
+"""A batch's moments, and its frames if they are needed."""
 
 
 class PoolingPass:
@@ -32,6 +36,8 @@ class PoolingPass:
         self.on_gpu = next(encoder.parameters()).is_cuda
         # On a CPU, one clip per core reaches the peak rate, and no clip can affect another.
         self.batch_samples = GPU_BATCH_SECONDS * pb.SAMPLE_RATE if self.on_gpu else 0
+        # Two batches on one GPU at once would make each other run out of memory.
+        self._device_turn = threading.Lock() if self.on_gpu else nullcontext()
 
     def __call__(self, waveforms: Iterable[np.ndarray]) -> Iterator[dict[Part, np.ndarray]]:
         threads = torch.get_num_threads()
@@ -68,7 +74,9 @@ class PoolingPass:
     def _summarise(self, batch: list[Window]) -> list[tuple[int, dict[Pool, pb.FrameSummary]]]:
         torch.set_num_threads(1)
         try:
-            summaries = self._encode([waveform for _, waveform in batch])
+            with self._device_turn:
+                encoded = self._encode([waveform for _, waveform in batch])
+            summaries = _summaries(*encoded)
             return [(number, summary) for (number, _), summary in zip(batch, summaries, strict=True)]
         except torch.OutOfMemoryError:
             if len(batch) == 1:
@@ -79,7 +87,7 @@ class PoolingPass:
         return self._summarise(batch[:half]) + self._summarise(batch[half:])
 
     @torch.inference_mode()
-    def _encode(self, waveforms: list[np.ndarray]) -> list[dict[Pool, pb.FrameSummary]]:
+    def _encode(self, waveforms: list[np.ndarray]) -> tuple[dict[Pool, Pooled], dict[bool, np.ndarray]]:
         pooled, weights = {}, dict[bool, torch.Tensor]()
         for layer, frames, lengths in self.encoder.layers_of(waveforms):
             for speech in (False, True):
@@ -91,13 +99,10 @@ class PoolingPass:
                 break
         # Copying only now lets a GPU run through all the layers without waiting.
         masks = {speech: mask[:, 0].cpu().numpy() > 0 for speech, mask in weights.items()}
-        summaries: list[dict[Pool, pb.FrameSummary]] = [{} for _ in waveforms]
-        for pool, (moments, frames_kept) in pooled.items():
-            kept = None if frames_kept is None else frames_kept.float().cpu().numpy()
-            for row, (values, mask) in enumerate(zip(moments.cpu().numpy(), masks[pool[1]], strict=True)):
-                chosen = [] if kept is None else [kept[row][mask]]
-                summaries[row][pool] = pb.FrameSummary(int(mask.sum()), values[0], values[1:], chosen)
-        return summaries
+        return {
+            pool: (moments.cpu().numpy(), None if kept is None else kept.float().cpu().numpy())
+            for pool, (moments, kept) in pooled.items()
+        }, masks
 
     def _aggregate(self, summaries: dict[Pool, pb.FrameSummary]) -> dict[Part, np.ndarray]:
         values: dict[Part, np.ndarray] = {}
@@ -108,6 +113,15 @@ class PoolingPass:
                 found["segments"] = _segment_means(np.concatenate(summary.frames))
             values |= {Part(layer, name, speech): found[name] for name in names}
         return values
+
+
+def _summaries(pooled: dict[Pool, Pooled], masks: dict[bool, np.ndarray]) -> list[dict[Pool, pb.FrameSummary]]:
+    def summary(pool: Pool, row: int) -> pb.FrameSummary:
+        (moments, kept), mask = pooled[pool], masks[pool[1]][row]
+        frames = [] if kept is None else [kept[row][mask]]
+        return pb.FrameSummary(int(mask.sum()), moments[row, 0], moments[row, 1:], frames)
+
+    return [{pool: summary(pool, row) for pool in pooled} for row in range(len(next(iter(masks.values()))))]
 
 
 def _weights(waveforms: list[np.ndarray], frames: torch.Tensor, lengths: list[int], speech: bool) -> torch.Tensor:

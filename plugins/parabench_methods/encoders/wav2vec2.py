@@ -111,12 +111,17 @@ class Wav2Vec2Encoder(Encoder):
 
         bias = None
         for number, block in enumerate(self.blocks, 1):
-            if (dtype := block.layer_norm.weight.dtype) != self.norm.weight.dtype:
-                frames, bias = frames.to(dtype), bias if bias is None else bias.to(dtype)
-            if self.has_position_bias:
-                frames, bias = block(frames, attention_mask=real, position_bias=bias)[:2]
+            if self.whole and number == self.depth:
+                with torch.autocast(frames.device.type, enabled=False):
+                    frames, _ = self._run(block, frames.float(), real, bias if bias is None else bias.float())
+                frames = self.norm(frames.to(self.norm.weight.dtype)) if self.norm_comes_last else frames
             else:
-                output = block(frames, attention_mask=real)
-                frames = output[0] if isinstance(output, tuple) else output
-            last = self.norm_comes_last and self.whole and number == self.depth
-            yield number, self.norm(frames.to(self.norm.weight.dtype)) if last else frames, lengths[-1]
+                frames, bias = self._run(block, frames, real, bias)
+            yield number, frames, lengths[-1]
+
+    def _run(self, block: nn.Module, frames: torch.Tensor, real: torch.Tensor | None, bias: Any) -> tuple:
+        """The block's output, and WavLM's position bias, which its first block makes for the others."""
+        if self.has_position_bias:
+            return block(frames, attention_mask=real, position_bias=bias)[:2]
+        output = block(frames, attention_mask=real)
+        return output[0] if isinstance(output, tuple) else output, None

@@ -21,12 +21,10 @@ def fit_stack(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> 
 
 def _discriminant(mixed: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> dict[str, np.ndarray]:
     """LDA on the outputs. Ridge shrinks hard classes most on new speakers, and this restores them."""
-    # One made-up perfect output per class keeps a class that the dev sides lack in play.
-    classes = targets.shape[1]
-    mixed, targets = np.vstack([mixed, np.eye(classes)]), np.vstack([targets, np.eye(classes)])
-    seen = shares @ targets[:-classes] > 0
-    shares = np.append(shares, np.where(seen, 0, 1 / classes))
-    priors = shares @ targets
+    classes, priors = targets.shape[1], shares @ targets
+    if not priors.all():
+        # Nothing says where a class lies that the dev sides lack, so the largest output wins.
+        return {"slopes": classes * np.eye(classes), "offsets": np.zeros(classes)}
     means = (targets.T * shares) @ mixed / priors[:, None]
     residuals = mixed - targets @ means
     covariance = (residuals.T * shares) @ residuals

@@ -73,7 +73,7 @@ class Svm:
     def tune_one(self, train: pb.TrainingSet, features: np.ndarray) -> Tuned:
         """With one feature set and a given C only the slope is left to fit, and the first splits will do."""
         rows = np.cumsum([len(split.dev) for split in train.tuning])
-        count = len(rows) if self.cost is None else int(np.searchsorted(rows, _CALIBRATION_ROWS)) + 1
+        count = len(rows) if self.cost is None or len(rows) <= 2 else int(np.searchsorted(rows, _CALIBRATION_ROWS)) + 1
         [tuned] = self.tune(replace(train, tuning=train.tuning[:count]), [features])
         return replace(tuned, on_all_splits=count >= len(rows))
 
