@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls the library and prints."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -71,6 +73,10 @@ def main() -> None:
 
     Start with `parabench demo`, which needs no download.
     """
+    # Importing torch and its like makes a million lasting objects. Sweeping them over and over, and
+    # again at exit, takes seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for command in (
