@@ -119,7 +119,7 @@ def _summaries(pooled: dict[Pool, Pooled], masks: dict[bool, np.ndarray]) -> lis
     def summary(pool: Pool, row: int) -> pb.FrameSummary:
         (moments, kept), mask = pooled[pool], masks[pool[1]][row]
         frames = [] if kept is None else [kept[row][mask]]
-        return pb.FrameSummary(int(mask.sum()), moments[row, 0], moments[row, 1:], frames)
+        return pb.FrameSummary(int(mask.sum()), moments[row, 0], [*moments[row, 1:]], frames)
 
     return [{pool: summary(pool, row) for pool in pooled} for row in range(len(next(iter(masks.values()))))]
 
