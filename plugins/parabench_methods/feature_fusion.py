@@ -8,7 +8,7 @@ import parabench as pb
 from parabench_methods.features.named import ExtractorOption, named_extractor
 from parabench_methods.features.pause import Pause
 from parabench_methods.features.transformer import LayerName, ModelName, Transformer
-from parabench_methods.learners.examples import Balance, examples_of
+from parabench_methods.learners.examples import Balance, dev_rows, examples_of
 from parabench_methods.learners.selection import Select, select
 from parabench_methods.learners.svm import Svm, predict_svm
 
@@ -108,7 +108,7 @@ def _prompt_groups(train: pb.TrainingSet, owners: np.ndarray) -> dict[str, np.nd
     prompts, needed = _prompts(train), max(len(train.task.classes), 1)
     names = np.unique(prompts).tolist()
     sides = (train.labels[split.train[prompts[split.train] == name]] for name in names for split in train.tuning)
-    judged = np.unique(prompts[np.concatenate([split.dev for split in train.tuning])])
+    judged = np.unique(prompts[dev_rows(train)])
     if len(judged) < len(names) or any(len(np.unique(labels)) < needed for labels in sides):
         return {"": np.arange(len(owners))}
     return {name: np.flatnonzero(prompts[owners] == name) for name in names}

@@ -9,7 +9,7 @@ import parabench as pb
 from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
 from parabench_methods.features.transformer import ModelName, Transformer
 from parabench_methods.learners.cores import single_blas_thread, threads_for
-from parabench_methods.learners.examples import balanced
+from parabench_methods.learners.examples import balanced, dev_rows
 from parabench_methods.learners.ridge import fit_ridge, ridge_targets
 from parabench_methods.learners.scaling import Scaler, fit_scaler, scale, scale_per_speaker
 from parabench_methods.learners.selection import score_figure
@@ -33,8 +33,9 @@ class LayerFusion(SpeakerNormalising):
         return Transformer(model=self.model, layers=layers, aggregations=aggregations, frames=("speech",))
 
     def extractors(self) -> list[pb.Extractor]:
-        other = named_extractor(self.extractor, **options_set(self, "model"))
-        return [self._encoder() if self.extractor == Transformer.name else other, *super().extractors()]
+        if self.extractor != Transformer.name:
+            return [named_extractor(self.extractor, **options_set(self, "model")), *super().extractors()]
+        return [self._encoder(), *super().extractors()]
 
     def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
         if self.extractor != Transformer.name:
@@ -67,10 +68,11 @@ class LayerFusion(SpeakerNormalising):
             [slopes], [offsets] = ridge(scaled, np.arange(len(train)), [PENALTIES[best]])
             return {"scaler": scaler, "slopes": slopes, "offsets": offsets}
 
-        dev, threads = np.concatenate([split.dev for split in train.tuning]), threads_for(len(train))
+        dev, threads = dev_rows(train), threads_for(len(train))
+        dev_weights = balanced(train, dev, "auto")[1]
         with single_blas_thread():
             per_penalty = np.stack([*pb.thread_map(out_of_fold, self._layers(train), threads=threads, ahead=1)], 1)
-            stacks = [fit_stack(outputs, targets[dev], balanced(train, dev, "auto")[1]) for outputs in per_penalty]
+            stacks = [fit_stack(outputs, targets[dev], dev_weights) for outputs in per_penalty]
             scores = [train.tuning_score(predict_stack(*pair)) for pair in zip(stacks, per_penalty, strict=True)]
             best = train.best(scores)
             models = [*pb.thread_map(refit, self._layers(train), threads=threads, ahead=1)]

@@ -27,6 +27,11 @@ def examples_of(train: pb.TrainingSet, owners: np.ndarray, judged: int | None = 
     return replace(train, labels=train.labels[owners], speakers=speakers, tuning=tuning)
 
 
+def dev_rows(train: pb.TrainingSet) -> np.ndarray:
+    """Each tuning split's dev rows in turn, which is the order of out-of-fold outputs."""
+    return np.concatenate([split.dev for split in train.tuning])
+
+
 def balanced(train: pb.TrainingSet, rows: np.ndarray, balance: Balance) -> tuple[np.ndarray, np.ndarray]:
     """Those of `rows` to train on, and a weight for each. `auto` weights classes unless the metric is accuracy."""
     if not train.task.classes or balance == "none" or (balance == "auto" and train.task.metric == "accuracy"):

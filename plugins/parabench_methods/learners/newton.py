@@ -8,7 +8,8 @@ that band enter the Hessian, and each C starts from the solution for the one bef
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+
+from parabench_methods.learners.ridge import solve_shifted
 
 BAND = 0.05
 _FIRST_COST = 1e-5
@@ -64,9 +65,9 @@ class _Problem:
         rows = (rows - centre) * np.sqrt(curvature)[:, None]
         wanted = centre * gradient_b - gradient_w
         if len(rows) < rows.shape[1]:
-            step_w = wanted - _solve(rows @ rows.T, rows @ wanted) @ rows
+            step_w = wanted - solve_shifted(rows @ rows.T, 1, rows @ wanted) @ rows
         else:
-            step_w = _solve(rows.T @ rows, wanted)
+            step_w = solve_shifted(rows.T @ rows, 1, wanted)
         return step_w, -gradient_b / curvature.sum() - centre @ step_w
 
     def _line_search(self, costs: np.ndarray, step_w: np.ndarray, change: np.ndarray) -> float:
@@ -86,9 +87,3 @@ class _Problem:
 
 def _slope(shortfall: np.ndarray) -> np.ndarray:
     return np.clip(shortfall / (2 * BAND) + 0.5, 0, 1)
-
-
-def _solve(gram: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """(gram + I)^-1 right."""
-    gram[np.diag_indices_from(gram)] += 1
-    return cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), right, check_finite=False)

@@ -11,7 +11,7 @@ import numpy as np
 
 import parabench as pb
 from parabench_methods.learners.cores import single_blas_thread, threads_for
-from parabench_methods.learners.examples import Balance, balanced
+from parabench_methods.learners.examples import Balance, balanced, dev_rows
 from parabench_methods.learners.posteriors import fit_slope, posteriors
 from parabench_methods.learners.scaling import fit_scaler, scale
 
@@ -78,7 +78,7 @@ class Svm:
         return replace(tuned, on_all_splits=count >= len(rows))
 
     def _choose(self, train: pb.TrainingSet, decisions: np.ndarray) -> Tuned:
-        classes, dev = len(train.task.classes), np.concatenate([split.dev for split in train.tuning])
+        classes, dev = len(train.task.classes), dev_rows(train)
         weights = balanced(train, dev, "weights" if self.balance == "downsample" else self.balance)[1]
         candidates = []
         for cost, values in zip(self.costs, np.split(decisions, len(self.costs), axis=1), strict=True):
