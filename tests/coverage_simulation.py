@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from parabench.bootstrap import resample
-from parabench.metrics import measure
+from parabench.contracts.metrics import measure
+from parabench.results.bootstrap import resample
 
 SKILL = 0.7
 """The mean margin of the right class. Margins vary by 0.6 between speakers and 0.8 within, so by 1 in all."""

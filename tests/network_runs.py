@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import parabench as pb
-from parabench.dataset import load_dataset
-from parabench.store import FeatureStore
+from parabench.corpus.dataset import load_dataset
+from parabench.features.store import FeatureStore
 from parabench_methods.networks.stepper import Stepper
 from toys import held_out, tone_clips, toy_task
 

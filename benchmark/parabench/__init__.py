@@ -1,6 +1,147 @@
-"""A benchmark suite for computational paralinguistics. The public names are in `__init__.pyi`."""
+"""A benchmark suite for computational paralinguistics. These are its public names."""
 
-import lazy_loader
+# Python binds a folder's name when it first loads it. That must happen before `run` names the function.
+import parabench.run  # noqa: F401
+lazy from parabench.analysis.results_table import results_table
+lazy from parabench.audio.decoding import SAMPLE_RATE, read_waveform
+lazy from parabench.audio.file_names import find_audio, without_audio_suffix
+lazy from parabench.authoring.conformance import check_plugin
+lazy from parabench.compute.hub import Checkpoint
+lazy from parabench.compute.runtime import Runtime
+lazy from parabench.contracts.aggregation import AGGREGATIONS, Aggregations, FrameSummary
+lazy from parabench.contracts.clip import Clip, Note
+lazy from parabench.contracts.component import CommaList, option
+lazy from parabench.contracts.extractor import Extractor, FrameExtractor
+lazy from parabench.contracts.method import Figure, Method, Model
+lazy from parabench.contracts.method_inputs import Clips, TrainingSet
+lazy from parabench.contracts.metrics import METRICS, Metric, Totals, tally
+lazy from parabench.contracts.predictions import Predictions
+lazy from parabench.contracts.protocols import (
+    FixedFolds,
+    LeaveOneSpeakerOut,
+    Protocol,
+    SpeakerFolds,
+    Split,
+    TrainTest,
+    deal_speakers,
+)
+lazy from parabench.contracts.task import Corpus, Download, Task
+lazy from parabench.contracts.task_card import Expected, Quoted, TaskCard
+lazy from parabench.corpus.data_check import DataReport, check_data
+lazy from parabench.corpus.fetching import fetch
+lazy from parabench.corpus.splits import list_splits
+lazy from parabench.features.pruning import cache_entries, prune_cache
+lazy from parabench.plugins.lookup import find_extractor
+lazy from parabench.plugins.registry import Registry, hookimpl, load_plugin, registry
+lazy from parabench.readers.table_task import TableTask
+lazy from parabench.readers.tables import Table, read_table
+lazy from parabench.results.bootstrap import Bootstrap, Difference
+lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result
+lazy from parabench.results.summary import print_summary
+lazy from parabench.run.batch import Batch, run_many
+lazy from parabench.run.feature_table import extract
+lazy from parabench.run.harness import run
+lazy from parabench.run.outside_predictions import score
+lazy from parabench.run.run_file import run_file
+lazy from parabench.run.saved_model import SavedModel, load_model
+lazy from parabench.run.scikit_learn import ScikitLearn
+lazy from parabench.run.train_and_save import train
+lazy from parabench.util.arrays import load_state, save_state
+lazy from parabench.util.errors import ParabenchError, listing, unknown_name
+lazy from parabench.util.files import atomic_write, digest, file_name, spreadsheet_text
+lazy from parabench.util.folders import find_file, walk
+lazy from parabench.util.locations import cache_root
+lazy from parabench.util.terminal import console, progress, say
+lazy from parabench.util.threads import cpu_count, thread_map
 
-# Names load on first use, so that `parabench --help` does not pay for what it never calls.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "AGGREGATIONS",
+    "METRICS",
+    "SAMPLE_RATE",
+    "Aggregations",
+    "Batch",
+    "Bootstrap",
+    "Checkpoint",
+    "Clip",
+    "Clips",
+    "CommaList",
+    "Corpus",
+    "DataReport",
+    "Details",
+    "Difference",
+    "Download",
+    "Expected",
+    "Extractor",
+    "Figure",
+    "FixedFolds",
+    "FoldReport",
+    "FrameExtractor",
+    "FrameSummary",
+    "LeaveOneSpeakerOut",
+    "Method",
+    "Metric",
+    "Model",
+    "Note",
+    "ParabenchError",
+    "Predictions",
+    "Protocol",
+    "Provenance",
+    "Quoted",
+    "Registry",
+    "Result",
+    "Runtime",
+    "SavedModel",
+    "ScikitLearn",
+    "SpeakerFolds",
+    "Split",
+    "Table",
+    "TableTask",
+    "Task",
+    "TaskCard",
+    "Totals",
+    "TrainTest",
+    "TrainingSet",
+    "atomic_write",
+    "cache_entries",
+    "cache_root",
+    "check_data",
+    "check_plugin",
+    "console",
+    "cpu_count",
+    "deal_speakers",
+    "digest",
+    "extract",
+    "fetch",
+    "file_name",
+    "find_audio",
+    "find_extractor",
+    "find_file",
+    "hookimpl",
+    "list_splits",
+    "listing",
+    "load_model",
+    "load_plugin",
+    "load_result",
+    "load_state",
+    "option",
+    "print_summary",
+    "progress",
+    "prune_cache",
+    "read_table",
+    "read_waveform",
+    "registry",
+    "results_table",
+    "run",
+    "run_file",
+    "run_many",
+    "save_state",
+    "say",
+    "score",
+    "spreadsheet_text",
+    "tally",
+    "thread_map",
+    "train",
+    "unknown_name",
+    "walk",
+    "without_audio_suffix",
+]

@@ -87,7 +87,7 @@ def fetched(model: str) -> str:
     return model
 
 
-def timed(work: Callable[[], Output]) -> tuple[float, Output]:
+def timed[Output](work: Callable[[], Output]) -> tuple[float, Output]:
     started = time.perf_counter()
     output = work()
     return time.perf_counter() - started, output

@@ -35,7 +35,7 @@ def written_files(out: Path) -> set[str]:
         return set(map(str, json.loads((out / MANIFEST).read_bytes())))
     except FileNotFoundError:
         return set()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise pb.ParabenchError(f"{out / MANIFEST} is damaged. Build into an empty folder.") from None
 
 

@@ -39,7 +39,7 @@ class AggregationSvm(SpeakerNormalising):
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
-    def _only_encoders_have_layers(self) -> "AggregationSvm":
+    def _only_encoders_have_layers(self) -> AggregationSvm:
         if self.extractor != Transformer.name and (self.frame_weights or self.augment):
             raise ValueError("frame_weights and augment need the transformer extractor")
         return self

@@ -32,7 +32,7 @@ class TransformerSvm(pb.Method):
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
-    def _only_encoders_have_layers(self) -> "TransformerSvm":
+    def _only_encoders_have_layers(self) -> TransformerSvm:
         if self.extractor != Transformer.name and (self.finetune or self.layer == "best"):
             raise ValueError("finetune and layer=best need the transformer extractor")
         return self

@@ -105,5 +105,5 @@ def _energy(path: Path) -> float:
             # In AVID's stereo files the second channel is an electroglottogram.
             squares = (float((block[:, 0] ** 2).sum()) for block in file.blocks(1 << 20, always_2d=True))
             return sum(squares) / file.samplerate
-    except (OSError, soundfile.LibsndfileError):
+    except OSError, soundfile.LibsndfileError:
         return math.nan

@@ -47,7 +47,7 @@ def column_like(table: pb.Table, pattern: str) -> list[str] | None:
     return next(iter(best.values()))
 
 
-def by_clip(table: pb.Table, names: Sequence[str], values: Sequence[T], pattern: str) -> dict[str, T]:
+def by_clip[T](table: pb.Table, names: Sequence[str], values: Sequence[T], pattern: str) -> dict[str, T]:
     """The value of each clip. A row may repeat; only a title or header may lack a name like `pattern`."""
     stems, like = [stem_of(name) for name in names], re.compile(pattern)
     rows = [row for row, stem in enumerate(stems) if like.fullmatch(stem)]
@@ -86,7 +86,7 @@ def class_pattern(classes: Iterable[str]) -> str:
     return "|".join(name.replace("_", "[ _-]?") for name in classes)
 
 
-def merged(tables: Iterable[Mapping[str, T | None]]) -> dict[str, T | None]:
+def merged[T](tables: Iterable[Mapping[str, T | None]]) -> dict[str, T | None]:
     """The entries of several label files, which may fill each other's gaps but not disagree."""
     entries: dict[str, T | None] = {}
     unsure = set()

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from parabench.cli import cache, catalogue, data, models, plugin, run, score
-from parabench.errors import ParabenchError
-from parabench.plugins import load_plugin, registry
-from parabench.terminal import say
+from parabench.plugins.registry import load_plugin, registry
+from parabench.util.errors import ParabenchError
+from parabench.util.terminal import say
 
 
 class Main(click.Group):

@@ -3,11 +3,12 @@
 import json
 
 import click
+lazy from rich.filesize import decimal
 
 from parabench.cli import options
-from parabench.locations import cache_root
-from parabench.pruning import CacheEntry, cache_entries, prune_cache
-from parabench.terminal import print_table
+from parabench.features.pruning import CacheEntry, cache_entries, prune_cache
+from parabench.util.locations import cache_root
+from parabench.util.terminal import print_table
 
 
 @click.group("cache")
@@ -40,8 +41,6 @@ def prune_command(names: tuple[str, ...], older_than: float | None, everything: 
 
 
 def _print(entries: list[CacheEntry], verb: str) -> None:
-    from rich.filesize import decimal
-
     if entries:
         rows = [(entry.name, decimal(entry.size), f"{entry.idle_days:.0f}", entry.settings) for entry in entries]
         print_table(["Name", "Size", "Days idle", "Settings"], rows)

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from parabench.cli import options
-from parabench.errors import unknown_name
-from parabench.plugins import Entry, registry
-from parabench.provenance import option_words
-from parabench.terminal import console, print_table
+from parabench.contracts.options import option_words
+from parabench.plugins.registry import Entry, registry
+from parabench.util.errors import unknown_name
+from parabench.util.terminal import console, print_table
+lazy from parabench.readers.table_task import TableTask, is_table
 
 KINDS = ("task", "method", "extractor")
 
@@ -70,8 +71,6 @@ def describe(entry: Entry) -> dict[str, Any]:
 
 def describe_table(name: str) -> dict[str, Any] | None:
     """The description of a task made from the user's own table, if `name` is one or the word for one."""
-    from parabench.table_task import TableTask, is_table
-
     if name != TableTask.name and not is_table(name):
         return None
     # Its metric depends on the table.

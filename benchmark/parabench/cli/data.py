@@ -1,18 +1,17 @@
 """`parabench data fetch`, `check` and `splits`."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich.table import Table
 
 from parabench.cli import options
-from parabench.errors import ParabenchError
-from parabench.terminal import console
-
-if TYPE_CHECKING:
-    from parabench.datacheck import DataReport
+from parabench.util.errors import ParabenchError
+from parabench.util.terminal import console
+lazy from parabench.corpus.data_check import DataReport, check_data
+lazy from parabench.corpus.fetching import fetch
+lazy from parabench.corpus.splits import list_splits, splits_csv
 
 
 @click.group("data")
@@ -30,8 +29,6 @@ def data_group() -> None:
 )
 def fetch_command(task: str, data: Path | None) -> None:
     """Download the open corpus of TASK, or say how to apply for it."""
-    from parabench.fetching import fetch
-
     click.echo(fetch(task, data=data))
 
 
@@ -41,8 +38,6 @@ def fetch_command(task: str, data: Path | None) -> None:
 @options.json_option
 def check_command(task: str, as_json: bool, **settings: Any) -> None:
     """Compare your copy with what TASK expects. Fails if a run would refuse it."""
-    from parabench.datacheck import check_data
-
     report = check_data(task, **settings)
     if as_json:
         click.echo(report.model_dump_json(indent=2))
@@ -57,14 +52,10 @@ def check_command(task: str, as_json: bool, **settings: Any) -> None:
 @options.corpus_options
 def splits_command(task: str, **settings: Any) -> None:
     """Print TASK's clips as CSV, each with its label and its split or fold."""
-    from parabench.splits import list_splits, splits_csv
-
     click.echo(splits_csv(list_splits(task, **settings)), nl=False)
 
 
 def _print_report(report: DataReport) -> None:
-    from rich.table import Table
-
     table, output = Table("", "Found", "Expected", box=None, pad_edge=False), console()
     for count in report.counts:
         style = None if count.expected in (None, count.found) else "yellow"

@@ -7,8 +7,10 @@ import click
 
 from parabench.cli import options
 from parabench.cli.run import WithPluginHelp
-from parabench.metrics import METRICS
-from parabench.terminal import say
+from parabench.contracts.metrics import METRICS
+from parabench.util.terminal import say
+lazy from parabench.run.saved_model import load_model
+lazy from parabench.run.train_and_save import train
 
 
 @click.command("train", cls=WithPluginHelp)
@@ -21,8 +23,6 @@ from parabench.terminal import say
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="MODEL", help="The file to write.")
 def train_command(**settings: Any) -> None:
     """Fit a method on all labelled clips, and save the model."""
-    from parabench.training import train
-
     info = train(**settings).info
     say(f"Saved {info.method}, trained on {info.n_clips} clips of {info.task}, as {settings['out']}.")
     if info.tuning_score is not None:
@@ -39,6 +39,4 @@ def predict_command(model: Path, audio: tuple[Path, ...], **settings: Any) -> No
 
     Here `--precision auto` is the precision that the model was trained in.
     """
-    from parabench.model_file import load_model
-
     click.echo(load_model(model).predict(audio, **settings).to_csv(), nl=False)

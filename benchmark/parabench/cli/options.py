@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Decorator = Callable[[Any], Any]
 
 
 def _settings(ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> dict[str, str | None]:
@@ -19,8 +19,8 @@ def _settings(ctx: click.Context, parameter: click.Parameter, words: tuple[str, 
     return settings
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -28,7 +28,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
-def settings_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
+def settings_option(flag: str, name: str, help: str) -> Decorator:
     """A repeatable KEY=VALUE option, which arrives as a dict."""
     return click.option(flag, name, multiple=True, callback=_settings, metavar="KEY=VALUE", help=help)
 

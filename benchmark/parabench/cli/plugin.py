@@ -8,7 +8,9 @@ import click
 
 from parabench.cli import options
 from parabench.cli.catalogue import KINDS
-from parabench.terminal import say
+from parabench.util.terminal import say
+lazy from parabench.authoring.conformance import check_plugin
+lazy from parabench.authoring.scaffold import new_plugin
 
 
 @click.group("plugin")
@@ -24,8 +26,6 @@ def plugin_group() -> None:
 )
 def new_command(name: str, kind: str, out: Path) -> None:
     """Write a small package that runs as it is, with a test."""
-    from parabench.scaffold import new_plugin
-
     source = new_plugin(name, kind, out)
     # A bare name would send pip to PyPI.
     folder = shlex.quote(str((out / name).resolve()))
@@ -42,8 +42,6 @@ def check_command(name: str, **settings: Any) -> None:
 
     NAME may also be a .py file. Here `--precision auto` is fp32, in which small faults show.
     """
-    from parabench.plugin_checks import check_plugin
-
     passed = check_plugin(name, **settings)
     for check in passed:
         click.echo(f"ok  {check}")

@@ -3,16 +3,16 @@
 import json
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from parabench.cli import catalogue, options
-from parabench.errors import ParabenchError, listing
-from parabench.plugins import registry
-
-if TYPE_CHECKING:
-    from parabench.batch import Batch
+from parabench.plugins.registry import registry
+from parabench.util.errors import ParabenchError, listing
+lazy import parabench as pb
+lazy from parabench.results.summary import print_overview
+lazy from parabench.run.batch import Batch
 
 _FILE_OVERRIDES = {"out", "device", "precision", "scheduler"}
 
@@ -55,8 +55,6 @@ def run_command(tasks: list[str], methods: list[str], file: Path | None, as_json
 
     With --method NAME, --help also shows that method's options.
     """
-    import parabench as pb
-
     if file:
         source = click.get_current_context().get_parameter_source
         given = {key: value for key, value in settings.items() if source(key) != click.core.ParameterSource.DEFAULT}
@@ -75,9 +73,7 @@ def run_command(tasks: list[str], methods: list[str], file: Path | None, as_json
             pb.print_summary(result)
 
 
-def _report(batch: "Batch", as_json: bool) -> None:
-    from parabench.summary import print_overview
-
+def _report(batch: Batch, as_json: bool) -> None:
     if as_json:
         results = [result.model_dump(mode="json") for result in batch.results]
         click.echo(json.dumps({"results": results, "failures": [failure._asdict() for failure in batch.failures]}))

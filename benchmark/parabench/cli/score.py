@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from parabench.cli import options
+lazy from parabench.results.summary import print_summary
+lazy from parabench.run.outside_predictions import score
 
 
 @click.command("score")
@@ -30,9 +32,6 @@ def score_command(task: str, predictions: Path, as_json: bool, **settings: Any) 
     It is a table with the columns file and prediction, or a challenge's submission file.
     The result is marked as self-reported.
     """
-    from parabench.external import score
-    from parabench.summary import print_summary
-
     result = score(task, predictions, **settings)
     if as_json:
         click.echo(result.to_json(), nl=False)

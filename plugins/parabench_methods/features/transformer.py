@@ -48,7 +48,7 @@ class Part(NamedTuple):
         return f"{'conv' if self.layer == CONV else self.layer}.{self.aggregation}{'.speech' * self.speech}"
 
     @classmethod
-    def parse(cls, name: str) -> "Part":
+    def parse(cls, name: str) -> Part:
         layer, aggregation, *speech = name.split(".")
         return cls(CONV if layer == "conv" else int(layer), aggregation, bool(speech))
 

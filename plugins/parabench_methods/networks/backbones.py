@@ -10,7 +10,7 @@ import parabench as pb
 from parabench_methods.networks.resnet import LAYOUTS, ResNet
 
 
-def load_backbone(checkpoint: pb.Checkpoint, size: int, pretrained: bool) -> "ResNet | TransformersBackbone":
+def load_backbone(checkpoint: pb.Checkpoint, size: int, pretrained: bool) -> ResNet | TransformersBackbone:
     """Without `pretrained`, only the architecture is taken."""
     if "architecture" not in checkpoint.config:
         return TransformersBackbone(checkpoint, size, pretrained)

@@ -90,7 +90,7 @@ class ImageLearner(Learner):
             body = ResNet(method.architecture, method.width)
         self.capturable = self.home.type == "cuda" and isinstance(body, ResNet)
         network = Network(body, body.dimensions, self.clips.task).to(self.device)
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
     def pieces(self, network: Network, batch: int) -> int:
         if self.clips.runtime.on_gpu:

@@ -1,0 +1,1 @@
+"""What results and corpora mean: audits, reports and tables."""

@@ -1,0 +1,1 @@
+"""Decode audio, measure it and change it."""

@@ -1,0 +1,1 @@
+"""Start a plugin, and check it."""

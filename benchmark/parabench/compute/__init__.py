@@ -1,0 +1,1 @@
+"""The hardware, the precision, the model hub and where jobs run."""

@@ -1,0 +1,88 @@
+"""Pretrained models, by hub name or folder, fixed to one revision."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+lazy from huggingface_hub import errors, hf_hub_download, logging, try_to_load_from_cache
+
+from parabench.util.errors import ParabenchError
+from parabench.util.files import digest
+from parabench.util.folders import walk
+
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".onnx")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str
+    """A hub name or a folder, as `from_pretrained` takes it."""
+    revision: str
+    """The hub's commit, or a hash of the folder's files."""
+    config: dict[str, Any]
+    local: bool
+
+    def file(self, name: str) -> Path | None:
+        """One of the model's files, downloaded if need be. None if it has no such file."""
+        if self.local:
+            return Path(self.source, name) if Path(self.source, name).is_file() else None
+        return _download(self.source, name, self.revision)
+
+
+def resolve(name: str, revision: str | None = None) -> Checkpoint:
+    """`name` is a folder, `owner/model` or `owner/model@revision`. A cached model resolves offline."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        checkpoint = Checkpoint(str(folder.resolve()), _hash_folder(folder), _config(name, folder), local=True)
+        if revision not in (None, checkpoint.revision):
+            raise ParabenchError(f"The files of the model in {folder} have changed since it was used.")
+        return checkpoint
+    if name.startswith((".", "/", "~")):
+        raise ParabenchError(f"The model's folder {folder.resolve()} does not exist.")
+    repository, _, pinned = name.partition("@")
+    config = _download(repository, "config.json", revision or pinned or None)
+    if config is None:
+        raise ParabenchError(f"The model {name} has no config.json.")
+    # The hub's cache keeps each file under snapshots/<commit>/.
+    return Checkpoint(repository, config.parent.name, _config(name, config.parent), local=False)
+
+
+def _download(repository: str, name: str, revision: str | None) -> Path | None:
+    logging.set_verbosity_error()
+    try:
+        # The hub's cache knows which files a commit lacks, but hf_hub_download asks again, and fails offline.
+        if revision and not isinstance(try_to_load_from_cache(repository, name, revision=revision), str | None):
+            return None
+        return Path(hf_hub_download(repository, name, revision=revision))
+    except errors.RemoteEntryNotFoundError:
+        return None
+    except errors.LocalEntryNotFoundError:
+        reason = "it is not in the local cache, and the hub cannot be reached or refuses it"
+    except errors.RepositoryNotFoundError:
+        reason = "the hub has no such model, or it is private or gated (log in with `hf auth login`)"
+    except errors.RevisionNotFoundError:
+        reason = f"it has no revision {revision}"
+    except Exception as error:  # A proxy's refusal or a broken download comes as the HTTP library's own error.
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+    raise ParabenchError(
+        f"Cannot get {name} of the model {repository}: {reason.rstrip('.')}. "
+        "Check the name and the network, or give a model's folder instead."
+    )
+
+
+def _config(name: str, folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise ParabenchError(f"The model {name} has no readable config.json: {error}") from None
+
+
+def _hash_folder(folder: Path) -> str:
+    hashes = []
+    for parent, name in walk(folder):
+        if parent == str(folder) and name.endswith(_MODEL_FILES):
+            with Path(parent, name).open("rb") as file:
+                hashes.append((name, hashlib.file_digest(file, "sha256").hexdigest()))
+    return digest(hashes)

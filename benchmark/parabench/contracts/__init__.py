@@ -1,0 +1,1 @@
+"""Task, Method, Extractor, Metric and Protocol, and the records that they exchange."""

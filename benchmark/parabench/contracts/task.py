@@ -1,0 +1,74 @@
+"""The base class of tasks, and the records that they return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from parabench.contracts.clip import Clip, Note
+from parabench.contracts.component import Component
+from parabench.contracts.options import flags, options_of
+from parabench.contracts.predictions import Predictions
+from parabench.contracts.protocols import Protocol
+from parabench.contracts.task_card import TaskCard
+from parabench.util.errors import ParabenchError
+from parabench.util.locations import data_root
+
+
+@dataclass(frozen=True)
+class Corpus:
+    clips: Sequence[Clip]
+    protocol: Protocol
+    notes: Sequence[Note] = ()
+    card: TaskCard | None = None
+    """Replaces the task's card, for a task that depends on its options or its data."""
+    name: str | None = None
+    """Replaces the task's name, likewise."""
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str
+    size: int
+    """In bytes; an estimate will do. It is never shown, and decides whether a run fetches unasked."""
+    checksum: str | None = None
+    """As `md5:...` or `sha256:...`."""
+
+
+class Task(Component):
+    """Reads one corpus as its owners ship it, and says how it is split and scored."""
+
+    card: ClassVar[TaskCard]
+    folder: ClassVar[str] = ""
+    """The corpus's folder under PARABENCH_DATA; the task's name if empty."""
+    downloads: ClassVar[tuple[Download, ...]] = ()
+    recommended: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Per method name, the options that its paper used on this corpus. The user's own win."""
+
+    @classmethod
+    def description(cls) -> str:
+        return cls.card.description or super().description()
+
+    def locate(self, data: Path | None) -> Path:
+        """The folder to read, given `--data`."""
+        folder = data.expanduser().resolve() if data else self.default_folder()
+        if not folder.is_dir():
+            raise ParabenchError(
+                f"The corpus for {self.name} is missing: {folder} is not a folder. "
+                f"Give its folder with --data. {self.card.obtain}".strip()
+            )
+        return folder
+
+    def default_folder(self) -> Path:
+        """Where the corpus lies if no `--data` is given."""
+        return data_root() / (self.folder or self.name)
+
+    def command_words(self) -> list[str]:
+        """The arguments that select this task on the command line."""
+        return ["--task", self.name, *flags("--task-set", options_of(self, only_chosen=True))]
+
+    def read(self, root: Path) -> Corpus:
+        raise NotImplementedError
+
+    def write_submission(self, predictions: Predictions, folder: Path) -> None:
+        """Write the challenge's own submission files, if it has any."""

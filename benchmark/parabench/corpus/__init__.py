@@ -1,0 +1,1 @@
+"""A task's corpus: fetched, read, measured, split and guarded."""

@@ -1,0 +1,1 @@
+"""Extract features, and keep them in the cache."""

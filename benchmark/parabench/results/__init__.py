@@ -1,0 +1,1 @@
+"""The result file, scoring, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""Fit and predict: runs, batches, saved models and other tools' predictions."""

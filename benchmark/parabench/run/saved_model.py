@@ -1,0 +1,176 @@
+"""A fitted method that can be saved, loaded without running code, and applied to new recordings."""
+
+import json
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from parabench.audio.file_names import without_audio_suffix
+from parabench.compute.runtime import Runtime
+from parabench.contracts.clip import Clip
+from parabench.contracts.code_hash import code_hash
+from parabench.contracts.component import Record
+from parabench.contracts.method import Method
+from parabench.contracts.method_inputs import Clips
+from parabench.contracts.options import options_of
+from parabench.contracts.predictions import Predictions
+from parabench.contracts.task_card import TaskCard
+from parabench.corpus.audio_facts import sound_facts, source_of
+from parabench.features.store import FeatureStore
+from parabench.plugins.registry import registry
+from parabench.run import fitting
+from parabench.run.method_lookup import find_method
+from parabench.util.arrays import DAMAGE, load_state, save_state
+from parabench.util.errors import ParabenchError
+from parabench.util.folders import walk
+from parabench.util.terminal import say
+
+FORMAT = "parabench model"
+FORMAT_VERSION = 1
+LARGEST_BYTES = 16 << 30
+
+
+class ModelInfo(Record):
+    """How a saved model was made."""
+
+    task: str
+    card: TaskCard
+    method: str
+    options: dict[str, Any]
+    chosen_options: list[str]
+    """The options that were set. The others are stored too, in case a default changes."""
+    seed: int
+    precision: str
+    models: dict[str, str]
+    """The revision of each pretrained model, which prediction keeps to."""
+    folders: list[str]
+    """Those of `models` that are folders, as they were given."""
+    plugins: dict[str, str]
+    """A hash of the code of each outside package or file that it needs."""
+    n_clips: int
+    choices: dict[str, str | float | int | bool]
+    tuning_score: float | None
+    created: str
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, repr=False)
+class SavedModel:
+    info: ModelInfo
+    method: Method
+    state: Any
+
+    def __repr__(self) -> str:
+        return f"<{self.info.method}, trained on {self.info.n_clips} clips of {self.info.task}>"
+
+    def save(self, path: str | Path) -> None:
+        """Write the model. The only file that it replaces is another model."""
+        check_replaceable(Path(path))
+        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "info": self.info.model_dump(mode="json")}
+        save_state(Path(path), {**header, "state": self.state})
+
+    def predict(
+        self, audio: str | Path | Iterable[str | Path], *, device: str = "auto", precision: str = "auto"
+    ) -> Predictions:
+        """Label audio files, or those under folders, in the order given. `auto` is the precision of training."""
+        card, clips = self.info.card, _clips([audio] if isinstance(audio, str | Path) else audio)
+        for folder in self.info.folders:
+            if not (path := Path(folder).expanduser()).is_dir():
+                raise ParabenchError(
+                    f"This model needs the pretrained model {folder}, and {path.resolve()} is missing."
+                )
+        runtime = Runtime.detect(device, self.info.precision if precision == "auto" else precision)
+        runtime.revisions.update(self.info.models)
+        facts = sound_facts(clips)
+        sources = [source_of(*pair, normalise=card.normalise_amplitude) for pair in zip(clips, facts, strict=True)]
+        if self.method.uses_whole_test_set():
+            say("This model looks at the recordings as a whole, so each label depends on the others given.", "yellow")
+        store = FeatureStore(sources, runtime)
+        store.prepare_for(self.method)
+        # As in a run, the method gets the clips in an order that only their audio decides.
+        order = np.argsort([fact.content for fact in facts], kind="stable")
+        columns = {name: np.full(len(clips), "") for name in card.public_columns}
+        outputs = fitting.predict(self.method, self.state, Clips(store, order, card, columns))
+        return Predictions(clips, card.classes, outputs[np.argsort(order)])
+
+
+def _clips(audio: Iterable[str | Path]) -> list[Clip]:
+    paths = []
+    for path in map(Path, audio):
+        if not path.is_dir():
+            paths.append(path)
+        elif found := [Path(folder, name) for folder, name in walk(path) if without_audio_suffix(name) != name]:
+            paths += found
+        else:
+            raise ParabenchError(f"There is no audio file under {path.resolve()}.")
+    if not paths:
+        raise ParabenchError("Give at least one audio file.")
+    return [Clip(str(path), path.absolute()) for path in paths]
+
+
+def load_model(path: str | Path) -> SavedModel:
+    """Read what `train` saved. The method's plugin must be installed or loaded."""
+    file = Path(path)
+    if not file.is_file():
+        raise ParabenchError(f"There is no model file {file.resolve()}.")
+    version = _header(file).get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ParabenchError(
+            f"{file} has the newer format {version}; this parabench reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    try:
+        content: Any = load_state(file) if version else None
+        info, state = ModelInfo.model_validate(content["info"]), content["state"]
+    except ValidationError, TypeError, KeyError, MemoryError:
+        raise ParabenchError(f"{file} is damaged, or is not a model that `parabench train` wrote.") from None
+    try:
+        method = rebuild(info.method, info.options, info.chosen_options)
+        plugins = plugin_prints(method)
+    except ParabenchError as error:
+        needs = f" It needs the plugin {', '.join(info.plugins)}: install it, or give its file with --plugin."
+        raise ParabenchError(f"The model {file} cannot be set up. {error}{needs * bool(info.plugins)}") from None
+    if sorted(plugins.values()) != sorted(info.plugins.values()):
+        changed = ", ".join(info.plugins or plugins)
+        say(f"Warning: {changed}, or a library that it uses, has changed since this model was trained.", "yellow")
+    return SavedModel(info, method, state)
+
+
+def rebuild(name: str, options: dict[str, Any], chosen: Iterable[str]) -> Method:
+    """The method with these options. One that was left unset stays so, since a preset may depend on that."""
+    method = find_method(name, {key: value for key, value in options.items() if key in chosen})
+    now = options_of(method)
+    return method.with_options({key: value for key, value in options.items() if key not in now or now[key] != value})
+
+
+def plugin_prints(method: Method) -> dict[str, str]:
+    prints: dict[str, str] = {}
+    for entry in registry().entries_of(method, *method.extractors()):
+        if not entry.built_in:
+            prints[entry.package] = prints.get(entry.package, "") + code_hash(entry.provided)
+    return prints
+
+
+def check_replaceable(path: Path) -> None:
+    if path.exists() and not (path.is_file() and _header(path)):
+        raise ParabenchError(f"{path} exists and is not a parabench model. Choose another name for the model's file.")
+
+
+def _header(path: Path) -> dict[str, Any]:
+    """A model's fields without its arrays; empty for any other file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
+                raise ParabenchError(f"{path} holds more than the limit of {LARGEST_BYTES >> 30} GB for a model.")
+            # Models are never compressed, so this file cannot take more memory than it takes on disk.
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                return {}
+            with archive.open("tree.npy") as member:
+                tree = json.loads(np.lib.format.read_array(member).tobytes())
+    except (*DAMAGE, MemoryError):
+        return {}
+    return tree if isinstance(tree, dict) and tree.get("format") == FORMAT else {}
