@@ -1,0 +1,111 @@
+"""What `parabench report` and the shortcut baseline found, as a result stores it.
+
+These records may be published: none holds anything about a single clip or speaker.
+"""
+
+from collections.abc import Callable
+
+from parabench.contracts.component import Record
+
+
+class Estimate(Record):
+    """A score with its 95% interval, or with None where too few speakers give none."""
+
+    score: float
+    interval: tuple[float, float] | None = None
+
+    def text(self, show: Callable[[float], str]) -> str:
+        """As `80.9 (78.2 to 83.4)`, with each number written by `show`."""
+        if self.interval is None:
+            return show(self.score)
+        low, high = self.interval
+        return f"{show(self.score)} ({show(low)} to {show(high)})"
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+
+class ShortcutBaseline(Estimate):
+    """The score of duration, level, silence and recording channel together, under the result's own folds."""
+
+    difference: Estimate
+    """The result's score minus this one, paired over the same speakers."""
+    ahead: bool
+    """Whether the result is better, by a difference whose interval excludes 0."""
+
+    def sentence(self, show: Callable[[float], str]) -> str:
+        """The line that every run prints. `show` is the metric's `format`."""
+        found = f"Duration, level, silence and channel alone score {self.text(show)}."
+        if self.ahead:
+            return found
+        return f"{found} This method is not clearly ahead of that."
+
+
+class GroupScore(Estimate):
+    """The task's metric on the clips that have one value in one column."""
+
+    column: str
+    value: str
+    n_clips: int
+    n_speakers: int | None = None
+
+
+class GroupGap(Estimate):
+    """The score of a column's best group minus that of its worst. The interval allows for having picked them."""
+
+    column: str
+    best: str
+    worst: str
+
+
+class Permutation(Record):
+    """How often the method scored as well after being fitted on shuffled labels."""
+
+    p: float
+    count: int
+    shuffled: str
+    """At which level: `between speakers`, `within speakers` or `between clips`."""
+    null_mean: float
+    null_interval: tuple[float, float]
+    """The middle 95% of the scores on shuffled labels."""
+
+
+class ChangeScore(Estimate):
+    """The score on changed test audio, of models that were trained on the audio as it is."""
+
+    change: str
+    difference: Estimate
+    """This score minus the result's, paired over the same speakers."""
+
+
+class CurvePoint(Estimate):
+    """The score on the same test clips after training on a share of the training speakers."""
+
+    fraction: float
+    n_speakers: float | None = None
+    """The mean over the folds, like `n_clips`."""
+    n_clips: float
+
+
+class Importance(Estimate):
+    """How much worse the held-out score gets when one named feature is shuffled among the test clips."""
+
+    feature: str
+    direction: str = ""
+    """What a higher value makes the model predict: a class, `higher` or `lower`."""
+
+
+class Findings(Record):
+    """What `parabench report` has found about a result. A part that was not asked for is empty."""
+
+    metrics: dict[str, Estimate] = {}
+    """By name, such as `sensitivity`, `specificity`, `auc`, `brier` or `bias`."""
+    positive: str = ""
+    """The class that `sensitivity` is about."""
+    groups: tuple[GroupScore, ...] = ()
+    gaps: tuple[GroupGap, ...] = ()
+    permutation: Permutation | None = None
+    robustness: tuple[ChangeScore, ...] = ()
+    learning_curve: tuple[CurvePoint, ...] = ()
+    importances: tuple[Importance, ...] = ()
