@@ -25,7 +25,7 @@ def build(results: tuple[Path, ...], out: Path) -> None:
 
     RESULTS are result files, runs, or folders that hold them.
     """
-    from parabench_leaderboard.site import build_site
+    from parabench_leaderboard.site.pages import build_site
 
     click.echo(build_site(results, out))
 
@@ -38,7 +38,7 @@ def publish(runs: tuple[Path, ...], to: Path) -> None:
 
     Nothing is uploaded. Local paths go, and for a restricted corpus so does all that tells of a clip or a speaker.
     """
-    from parabench_leaderboard.publishing import publish_runs
+    from parabench_leaderboard.publishing.submissions import publish_runs
 
     for file in publish_runs(runs, to):
         click.echo(file)
@@ -51,7 +51,7 @@ def check(results: tuple[Path, ...]) -> None:
 
     Without RESULTS it checks leaderboard/results.
     """
-    from parabench_leaderboard.publishing import check_published
+    from parabench_leaderboard.publishing.submissions import check_published
 
     count = check_published(results or [PUBLISHED])
     pb.say(f"Checked: {count}. Each agrees with its totals and replicates, and holds nothing that must stay private.")
@@ -75,7 +75,7 @@ def umap(run: Path, data: Path | None, table: Path | None) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def compare(first: Path, second: Path, as_json: bool) -> None:
     """Say whether two results really differ, by a paired bootstrap."""
-    from parabench_leaderboard.comparison import compare_runs
+    from parabench_leaderboard.ranking.comparison import compare_runs
 
     comparison = compare_runs(first, second)
     click.echo(json.dumps(comparison.fields(), indent=2) if as_json else comparison.text())

@@ -5,10 +5,10 @@ from pathlib import Path
 from rich.table import Table
 
 import parabench as pb
-from parabench_leaderboard.collection import entry_name
-from parabench_leaderboard.site import build_site
-from parabench_leaderboard.standings import Board, rank_board
-from parabench_leaderboard.wording import duration, score_of, span
+from parabench_leaderboard.drawing.wording import duration, score_of, span
+from parabench_leaderboard.publishing.collection import entry_name
+from parabench_leaderboard.ranking.standings import Board, rank_board
+from parabench_leaderboard.site.pages import build_site
 
 TASK = "synthetic"
 RUNS: tuple[tuple[str, dict[str, str]], ...] = (

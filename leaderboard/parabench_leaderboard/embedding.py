@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import parabench as pb
-from parabench_leaderboard.collection import load_verified
+from parabench_leaderboard.publishing.collection import load_verified
 
 _COMPONENTS = 50
 _NEIGHBOURS = 15

@@ -14,8 +14,8 @@ from scipy import stats
 import parabench as pb
 from board_results import SPEAKERS, build, fields, page_of, save
 from parabench_leaderboard import embedding
-from parabench_leaderboard.overview import matrices
-from parabench_leaderboard.standings import rank_tasks
+from parabench_leaderboard.ranking.overview import matrices
+from parabench_leaderboard.ranking.standings import rank_tasks
 from toys import tone_clips
 
 OTHER_FINGERPRINT = "0" * 16

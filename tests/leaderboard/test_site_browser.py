@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from board_results import fields, save
-from parabench_leaderboard.site import build_site
+from parabench_leaderboard.site.pages import build_site
 
 MARKUP = "\"><script>document.title='ran'</script><img src=x>"
 SCRIPT_LINK = "javascript:document.title='ran'"

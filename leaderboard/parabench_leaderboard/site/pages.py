@@ -1,18 +1,20 @@
 """Render results into the files of a static site."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import jinja2
 
 import parabench as pb
-from parabench_leaderboard import downloads, privacy, result_plots, task_plots, wording
-from parabench_leaderboard.collection import distinct_runs, entry_name, load_all, stem
+from parabench_leaderboard.drawing.environment import STATIC, environment
+from parabench_leaderboard.drawing.wording import quoted_command
 from parabench_leaderboard.folder import write_site
-from parabench_leaderboard.overview import matrices
-from parabench_leaderboard.publishing import obstacle, published_form
-from parabench_leaderboard.standings import TaskBoards, rank_tasks
+from parabench_leaderboard.publishing import privacy
+from parabench_leaderboard.publishing.collection import distinct_runs, entry_name, load_all, stem
+from parabench_leaderboard.publishing.submissions import obstacle, published_form
+from parabench_leaderboard.ranking.overview import matrices
+from parabench_leaderboard.ranking.standings import TaskBoards, rank_tasks
+from parabench_leaderboard.site import downloads, result_plots, task_plots
 
 _HERE = Path(__file__).parent
 
@@ -39,7 +41,7 @@ def _files(tasks: Sequence[TaskBoards]) -> Iterator[tuple[str, str]]:
     def page(name: str, template: str, **values: object) -> tuple[str, str]:
         return name, templates.get_template(template).render(page=name, root="../" * name.count("/"), **values)
 
-    for file in sorted((_HERE / "static").iterdir()):
+    for file in sorted(STATIC.iterdir()):
         yield f"static/{file.name}", file.read_text("utf-8")
     for name in ("index.html", "downloads.html", "submit.html", "about.html"):
         yield page(name, name, matrices=overview)
@@ -60,14 +62,7 @@ def _files(tasks: Sequence[TaskBoards]) -> Iterator[tuple[str, str]]:
 
 
 def _templates(tasks: Sequence[TaskBoards]) -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    templates = environment(_HERE / "templates")
     results = [standing.result for task in tasks for board in task.boards for standing in board.standings]
     templates.globals |= {
         "tasks": tasks,
@@ -77,11 +72,9 @@ def _templates(tasks: Sequence[TaskBoards]) -> jinja2.Environment:
         "task_plots": task_plots,
         "result_plots": result_plots,
     }
-    numbers = (wording.signed, wording.span, wording.as_quoted, wording.duration, wording.counted)
-    names = (wording.setting, wording.quoted_command, stem, entry_name)
-    templates.filters |= {function.__name__: function for function in (*numbers, *names)}
+    names = (quoted_command, stem, entry_name)
+    templates.filters |= {function.__name__: function for function in names}
     templates.tests |= {
-        "web_address": lambda text: bool(re.match(r"https?://", text)),
         "split_into_small_folds": privacy.has_small_folds,
     }
     return templates

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import parabench as pb
-from parabench_leaderboard import privacy
-from parabench_leaderboard.collection import distinct_runs, load_all, refuse, stem
+from parabench_leaderboard.publishing import privacy
+from parabench_leaderboard.publishing.collection import distinct_runs, load_all, refuse, stem
 
 
 def published_form(result: pb.Result) -> pb.Result:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from parabench_leaderboard.standings import Board, Standing, TaskBoards, ranks
-from parabench_leaderboard.wording import score_of
+from parabench_leaderboard.drawing.wording import score_of
+from parabench_leaderboard.ranking.standings import Board, Standing, TaskBoards, ranks
 
 Entry = tuple[str, str]
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import parabench as pb
-from parabench_leaderboard import geometry
-from parabench_leaderboard.geometry import Axis, Chart, Trace
-from parabench_leaderboard.standings import Board, Standing, TaskBoards
-from parabench_leaderboard.wording import score_of
+from parabench_leaderboard.drawing import geometry
+from parabench_leaderboard.drawing.geometry import Axis, Chart, Trace
+from parabench_leaderboard.drawing.wording import score_of
+from parabench_leaderboard.ranking.standings import Board, Standing, TaskBoards
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import parabench as pb
-from parabench_leaderboard.collection import stem
-from parabench_leaderboard.overview import Matrix
-from parabench_leaderboard.standings import Board, Standing, TaskBoards
-from parabench_leaderboard.wording import as_quoted, quoted_command, score_of, span
+from parabench_leaderboard.drawing.wording import as_quoted, quoted_command, score_of, span
+from parabench_leaderboard.publishing.collection import stem
+from parabench_leaderboard.ranking.overview import Matrix
+from parabench_leaderboard.ranking.standings import Board, Standing, TaskBoards
 
 COLUMNS = (
     *("task", "origin", "method", "variant", "metric", "score", "interval_low", "interval_high", "interval_over"),

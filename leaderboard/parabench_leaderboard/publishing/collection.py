@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import parabench as pb
-from parabench_leaderboard import verification
-from parabench_leaderboard.cards import with_installed_card
 from parabench_leaderboard.folder import written_files
+from parabench_leaderboard.publishing import verification
+from parabench_leaderboard.publishing.cards import with_installed_card
 
 MOST_RESULTS = 20_000
 _RESULT_NAME = re.compile(r"(result|.+_.+_[0-9a-f]{8,32})\.json")

@@ -95,6 +95,7 @@ class StripRow:
     others: Values = ()
     """Drawn faintly beside `value`: single folds, or speakers."""
     colour: int = 0
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,8 @@ class Strips:
     legend: Sequence[str] = ()
     heading: str = ""
     """What the rows' labels are."""
+    reference: float | None = None
+    """Drawn as a dashed line through all rows: chance, or the score that the rows are compared with."""
 
 
 def _points(x: Axis, y: Axis, xs: Values, ys: Values) -> list[str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import parabench as pb
-from parabench_leaderboard.collection import contradictions, entry_name, load_verified, refuse
-from parabench_leaderboard.wording import score_of, signed, span
+from parabench_leaderboard.drawing.wording import score_of, signed, span
+from parabench_leaderboard.publishing.collection import contradictions, entry_name, load_verified, refuse
 
 
 def paired_difference(first: pb.Result, second: pb.Result, comparisons: int = 1) -> pb.Difference:

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 import parabench as pb
-from parabench_leaderboard.cards import departures, installed_cards
-from parabench_leaderboard.collection import entry_name, precedence, slug
-from parabench_leaderboard.comparison import paired_difference
-from parabench_leaderboard.wording import score_of
+from parabench_leaderboard.drawing.wording import score_of
+from parabench_leaderboard.publishing.cards import departures, installed_cards
+from parabench_leaderboard.publishing.collection import entry_name, precedence, slug
+from parabench_leaderboard.ranking.comparison import paired_difference
 
 Verdict = Literal["leader", "tied", "behind", "no verdict", "only entry"]
 

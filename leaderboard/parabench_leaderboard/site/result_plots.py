@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import parabench as pb
-from parabench_leaderboard import geometry
-from parabench_leaderboard.geometry import Chart, StripRow, Strips, Trace
-from parabench_leaderboard.wording import counted, score_of
+from parabench_leaderboard.drawing import geometry
+from parabench_leaderboard.drawing.geometry import Chart, StripRow, Strips, Trace
+from parabench_leaderboard.drawing.wording import counted, score_of
 
 _LONGEST_TICK_LABEL = 5
 _MOST_MARKED_POINTS = 30

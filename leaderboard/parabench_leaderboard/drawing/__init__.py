@@ -1,0 +1,1 @@
+"""The style, macros and plot geometry that the site and the report pages share."""

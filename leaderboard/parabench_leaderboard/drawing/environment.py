@@ -1,0 +1,26 @@
+"""The Jinja environment of all pages."""
+
+import re
+from pathlib import Path
+
+import jinja2
+
+from parabench_leaderboard.drawing import wording
+
+STATIC = Path(__file__).with_name("static")
+
+
+def environment(templates: Path) -> jinja2.Environment:
+    """Renders the templates in that folder. They can import parts.html and plots.html, and extend standalone.html."""
+    jinja = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([templates, Path(__file__).with_name("templates"), STATIC]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (wording.signed, wording.span, wording.as_quoted, wording.duration, wording.counted, wording.setting)
+    jinja.filters |= {function.__name__: function for function in filters}
+    jinja.tests["web_address"] = lambda text: bool(re.fullmatch(r"https?://\S+", text))
+    return jinja

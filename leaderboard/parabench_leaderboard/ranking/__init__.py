@@ -1,0 +1,1 @@
+"""Which results share a table, and the overview of all tables."""
