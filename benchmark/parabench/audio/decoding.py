@@ -36,6 +36,12 @@ class AudioFacts(NamedTuple):
     peak: float
     modified: int = 0
     """The file's modification time, in ns, when it was opened."""
+    codec: str = ""
+    """In lower case, such as `pcm_16`, `flac`, `mp3` or `aac`."""
+    channel: int | None = None
+    """The one channel that is heard, counted from 0. None for the mean of all."""
+    channels_cancel: bool = False
+    """The mean of the channels is next to silent although they are not, so the first is heard alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +57,10 @@ class Source:
     gain: float = 1.0
     modified: int = 0
     """The file's modification time when `key` was made; 0 if unknown."""
+    rate: int = SAMPLE_RATE
+    codec: str = ""
+    channel: int | None = None
+    """These three are the file's own, as in `AudioFacts`."""
 
     def load(self) -> np.ndarray:
         waveform = read_waveform(self.path, self.start, self.end)
@@ -91,7 +101,8 @@ def inspect(path: Path, start: float | None = None, end: float | None = None) ->
             samples, peak = samples + len(block), max(peak, block_peak)
         if end is None:
             check_read_to_end(file, file.name)
-        return AudioFacts(content.hexdigest()[:32], samples / rate, rate, file.channels, peak, modified)
+        codec = "flac" if file.format == "FLAC" else file.subtype.lower()
+        return AudioFacts(content.hexdigest()[:32], samples / rate, rate, file.channels, peak, modified, codec)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from parabench.util.locations import cache_root
 from parabench.util.terminal import progress
 from parabench.util.threads import thread_map
 
-_RECORD = np.dtype({"names": AudioFacts._fields, "formats": ["U32", "f8", "i4", "i4", "f8", "i8"]})
+_RECORD = np.dtype({"names": AudioFacts._fields[:7], "formats": ["U32", "f8", "i4", "i4", "f8", "i8", "U16"]})
 _SETTLED_NS = 2_000_000_000
 """A file changed this recently could change again within its timestamp's resolution."""
 _CLIPS_PER_JOB = 32
@@ -54,7 +54,7 @@ def inspect_clips(clips: Sequence[Clip]) -> list[AudioFacts | str]:
             advance(len(rows))
             for row in rows:
                 if stamps[row] and isinstance(found := facts[row], AudioFacts):
-                    yield stamps[row], {"facts": np.array(tuple(found), _RECORD)}
+                    yield stamps[row], {"facts": np.array(found[:7], _RECORD)}
 
     if todo:
         with progress("Checking audio", len(todo)) as advance:
@@ -78,7 +78,8 @@ def sound_facts(clips: Sequence[Clip], *, allow_empty: bool = False) -> list[Aud
 def source_of(clip: Clip, facts: AudioFacts, *, normalise: bool) -> Source:
     gain = 1 / facts.peak if normalise and facts.peak > 1e-12 else 1.0
     key = facts.content if gain == 1 else digest(facts.content, "peak of 1")
-    return Source(clip.path.absolute(), clip.start, clip.end, facts.seconds, key, gain, facts.modified)
+    recording = facts.modified, facts.rate, facts.codec, facts.channel
+    return Source(clip.path.absolute(), clip.start, clip.end, facts.seconds, key, gain, *recording)
 
 
 def _stamp(clip: Clip) -> str:
