@@ -47,7 +47,7 @@ def toy_task(clips, protocol=None, **card):
             return clips[0].path.parent
 
         def read(self, root):
-            return pb.Corpus(clips, protocol or pb.SpeakerFolds(3))
+            return pb.Corpus(clips, protocol or pb.SpeakerFolds(3, repeats=1))
 
     return Toy()
 

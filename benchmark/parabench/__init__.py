@@ -11,6 +11,7 @@ lazy from parabench.compute.runtime import Runtime
 lazy from parabench.contracts.aggregation import AGGREGATIONS, Aggregations, FrameSummary
 lazy from parabench.contracts.clip import Clip, Note
 lazy from parabench.contracts.component import CommaList, option
+lazy from parabench.contracts.dealing import deal_speakers
 lazy from parabench.contracts.extractor import Extractor, FrameExtractor
 lazy from parabench.contracts.method import Figure, Method, Model
 lazy from parabench.contracts.method_inputs import Clips, TrainingSet
@@ -23,7 +24,6 @@ lazy from parabench.contracts.protocols import (
     SpeakerFolds,
     Split,
     TrainTest,
-    deal_speakers,
 )
 lazy from parabench.contracts.task import Corpus, Download, Task
 lazy from parabench.contracts.task_card import Expected, Quoted, TaskCard
@@ -36,6 +36,7 @@ lazy from parabench.plugins.registry import Registry, hookimpl, load_plugin, reg
 lazy from parabench.readers.table_task import TableTask
 lazy from parabench.readers.tables import Table, read_table
 lazy from parabench.results.bootstrap import Bootstrap, Difference
+lazy from parabench.results.findings import Estimate, Findings, ShortcutBaseline
 lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result
 lazy from parabench.results.summary import print_summary
 lazy from parabench.run.batch import Batch, run_many
@@ -70,9 +71,11 @@ __all__ = [
     "Details",
     "Difference",
     "Download",
+    "Estimate",
     "Expected",
     "Extractor",
     "Figure",
+    "Findings",
     "FixedFolds",
     "FoldReport",
     "FrameExtractor",
@@ -92,6 +95,7 @@ __all__ = [
     "Runtime",
     "SavedModel",
     "ScikitLearn",
+    "ShortcutBaseline",
     "SpeakerFolds",
     "Split",
     "Table",

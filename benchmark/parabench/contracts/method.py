@@ -1,6 +1,7 @@
 """The base class of methods, and what their `fit` returns."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -9,6 +10,8 @@ import numpy as np
 from parabench.contracts.component import Component, Record
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method_inputs import Clips, TrainingSet
+from parabench.contracts.options import options_of
+from parabench.util.errors import ParabenchError
 
 
 class Figure(Record):
@@ -45,8 +48,38 @@ class Method(Component):
         """The arguments of `Clips.chunks`, if its extractors run on chunks and never on whole clips."""
         return None
 
+    def describe(self) -> str:
+        """What it does with the options in force, for the result's page. Name the pretrained model, if any."""
+        return self.description()
+
+    def unused_options(self) -> set[str]:
+        """The options that have no effect, given the others. Setting one makes no new leaderboard entry."""
+        return set()
+
+    def effective_options(self, defaults: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The given options that make a difference, as JSON values. `defaults` are those that a task recommends."""
+
+        def behaviour(options: Mapping[str, Any]) -> list[dict[str, Any]]:
+            method = type(self)(**{**(defaults or {}), **options})
+            own = {key: value for key, value in options_of(method).items() if key not in method.unused_options()}
+            return [own, *map(options_of, method.extractors())]
+
+        kept = self.chosen_options()
+        wanted = behaviour(kept)
+        for key in list(kept):
+            others = {other: value for other, value in kept.items() if other != key}
+            # An option that the method cannot do without stays.
+            with suppress(ParabenchError):
+                if behaviour(others) == wanted:
+                    kept = others
+        return {key: value for key, value in options_of(self).items() if key in kept}
+
+    def seen_corpora(self) -> tuple[str, ...] | None:
+        """The corpora that its pretrained models learnt from, by name. None means that this is not declared."""
+        return None
+
     def uses_whole_test_set(self) -> bool:
-        """Whether one test clip's prediction depends on the others. Such runs are ranked apart."""
+        """Whether one test clip's prediction depends on the others. The harness also finds this out by itself."""
         return self.removes_speaker_differences()
 
     def removes_speaker_differences(self) -> bool:

@@ -1,13 +1,13 @@
 """Protocols turn a corpus into folds, each with the splits on which a method may tune."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from parabench.contracts.clip import Clip
+from parabench.contracts.dealing import deal_speakers, repeats_needed
 from parabench.util.errors import ParabenchError, listing
-from parabench.util.files import digest
 
 
 @dataclass(frozen=True)
@@ -27,25 +27,8 @@ class Fold:
     test: np.ndarray
     tuning: tuple[Split, ...]
     """Its rows count within `train`."""
-
-
-def deal_speakers(clips: Sequence[Clip], folds: int, repeat: int = 0) -> np.ndarray:
-    """A fold number for each clip, keeping speakers whole and spreading their labels evenly.
-
-    The deal depends on the speakers' ids and labels alone, never on the order of the clips.
-    """
-    labels: dict[str, set] = {}
-    for clip in clips:
-        labels.setdefault(str(clip.speaker), set()).add(clip.label)
-    speakers = sorted(labels, key=lambda speaker: digest(repeat, speaker))
-    if all(len(found) == 1 and None not in found for found in labels.values()):
-        speakers.sort(key=lambda speaker: min(labels[speaker]))
-        if not isinstance(clips[0].label, str):
-            # Values seldom tie, so shuffle neighbours, or each repeat would deal the same folds.
-            block = {speaker: place // folds for place, speaker in enumerate(speakers)}
-            speakers.sort(key=lambda speaker: (block[speaker], digest(repeat, speaker)))
-    fold_of = {speaker: place % folds for place, speaker in enumerate(speakers)}
-    return np.array([fold_of[str(clip.speaker)] for clip in clips])
+    repeat: int = 0
+    """Which deal of the speakers it belongs to. Within one deal, no clip is tested twice."""
 
 
 def _count_speakers(clips: Sequence[Clip], least: int, purpose: str) -> int:
@@ -125,15 +108,29 @@ class FixedFolds(Protocol):
 
 @dataclass(frozen=True)
 class SpeakerFolds(Protocol):
-    """Cross-validation over `count` folds of whole speakers."""
+    """Cross-validation over `count` folds of whole speakers, dealt `repeats` times."""
 
     count: int = 5
+    repeats: int | None = None
+    """The score is the mean over this many deals. By default a small corpus gets many, and a large one gets one."""
 
-    def test_sides(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
+    def folds(self, clips: Sequence[Clip]) -> list[Fold]:
+        deals: dict[frozenset[bytes], dict[str, np.ndarray]] = {}
+        for repeat in range(self.repeats or 1):
+            sides = self.test_sides(clips, repeat)
+            # Very few speakers can be dealt in only a few ways, and the same deal again would add nothing.
+            deals.setdefault(frozenset(test.tobytes() for test in sides.values()), sides)
+        return [
+            replace(self.fold(name, clips, test), repeat=repeat)
+            for repeat, sides in enumerate(deals.values())
+            for name, test in sides.items()
+        ]
+
+    def test_sides(self, clips: Sequence[Clip], repeat: int = 0) -> dict[str, np.ndarray]:
         if self.count < 2:
             raise ParabenchError(f"Cross-validation needs at least 2 folds, not {self.count}.")
         _count_speakers(clips, self.count, f"Splitting into {self.count} folds by speaker")
-        return _sides(deal_speakers(clips, self.count) + 1)
+        return _sides(deal_speakers(clips, self.count, repeat) + 1)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,10 @@ class Quoted(Record):
     score: float
     source: str
     caveat: str = ""
+    sd: float | None = None
+    """Over the source's folds, if it gives one."""
+    unit: Literal["clip", "speaker"] | None = None
+    """What the source scored, if not the task's unit."""
 
 
 class TaskCard(Record):
@@ -43,7 +47,10 @@ class TaskCard(Record):
     """Empty for regression."""
     unit: Literal["clip", "speaker"] = "clip"
     """With `speaker`, the harness fuses each speaker's recordings before scoring."""
+    positive_class: str = ""
+    """If given, F1 is this class's, and not the mean over the classes."""
     labels_vary_within_speaker: bool = True
+    """The harness reads this from the data. What a task says counts only where there are no speaker ids."""
     public_columns: tuple[str, ...] = ()
     """The keys of `Clip.columns` that a method may see, on the test side too."""
     prompt_column: str | None = None
@@ -61,6 +68,10 @@ class TaskCard(Record):
     citation: str = ""
     obtain: str = ""
     url: str = ""
+    layout: str = ""
+    """A few lines that show the corpus's files as the task expects them."""
+    tried_on_corpus: bool = True
+    """False if the task has only ever read stand-ins, and never the owners' archive."""
     expected: Expected = Expected.model_construct()
     published: tuple[Quoted, ...] = ()
 

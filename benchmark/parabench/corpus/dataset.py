@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from parabench.audio.file_names import without_audio_suffix
 from parabench.contracts.clip import Clip, Note
 from parabench.contracts.method_inputs import Clips, TrainingSet
 from parabench.contracts.protocols import Fold, Protocol
-from parabench.contracts.task import Task
+from parabench.contracts.task import Corpus, Task
 from parabench.contracts.task_card import TaskCard
 from parabench.corpus import guards
 from parabench.corpus.audio_facts import sound_facts, source_of
@@ -54,6 +54,21 @@ class Dataset:
     def test_rows(self) -> np.ndarray:
         """The test clips of each fold in turn."""
         return np.concatenate([fold.test for fold in self.folds])
+
+    @property
+    def repeats(self) -> int:
+        """How many deals of the speakers the folds hold."""
+        return 1 + max(fold.repeat for fold in self.folds)
+
+    def first_deal(self) -> Dataset:
+        """The dataset as `repeats=1` gives it."""
+        return replace(self, folds=[fold for fold in self.folds if fold.repeat == 0])
+
+    @cached_property
+    def speakers_checked(self) -> bool:
+        """Whether keeping the speakers apart did anything. Ids that only tell the files apart prove nothing."""
+        speakers = {clip.speaker for clip in self.clips}
+        return None not in speakers and len({(clip.speaker, clip.path) for clip in self.clips}) > len(speakers)
 
     @cached_property
     def secret(self) -> str:
@@ -100,9 +115,14 @@ def _plain(value: str | float | None) -> str | float | None:
     return value if value is None else str(value) if isinstance(value, str) else float(value)
 
 
+def read_corpus(task: Task, data: Path | None) -> Corpus:
+    """The task's clips, before any audio is opened."""
+    return task.read(corpus_folder(task, data))
+
+
 def load_dataset(task: Task, data: Path | None) -> Dataset:
     """Read the corpus, and refuse it if it is damaged or leaks."""
-    corpus = task.read(corpus_folder(task, data))
+    corpus = read_corpus(task, data)
     card = corpus.card or task.card
     guards.check_clips(corpus.clips, card)
     if garbled := [ascii(clip.name) for clip in corpus.clips if _UNDECODED.search(clip.name)]:
