@@ -21,6 +21,9 @@ class Clip:
     end: float | None = None
     """Seconds, for a clip that is part of its file."""
     columns: Mapping[str, str] = field(default_factory=dict)
+    """All else that is known of it, such as sex or age. A method sees only the card's `public_columns`."""
+    channel: int | None = None
+    """The one channel of the file that is meant, counted from 0. None mixes them all."""
 
 
 class Note(Record):

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from parabench.contracts.clip import Clip, Note
-from parabench.contracts.component import Component
+from parabench.contracts.component import Record
 from parabench.contracts.options import flags, options_of
 from parabench.contracts.predictions import Predictions
 from parabench.contracts.protocols import Protocol
 from parabench.contracts.task_card import TaskCard
+from parabench.contracts.task_options import TaskOptions
 from parabench.util.errors import ParabenchError
 from parabench.util.locations import data_root
 
@@ -24,6 +27,8 @@ class Corpus:
     """Replaces the task's card, for a task that depends on its options or its data."""
     name: str | None = None
     """Replaces the task's name, likewise."""
+    gaps: Sequence[str] = ()
+    """How this copy differed from the owners' counts, before the user's options selected among its clips."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,16 @@ class Download:
     """As `md5:...` or `sha256:...`."""
 
 
-class Task(Component):
+class CorpusFile(Record):
+    """What a corpus file says beside the task's options."""
+
+    path: Path
+    data: Path | None = None
+    credit: dict[str, str | bool] = {}
+    """Fields of the task's card."""
+
+
+class Task(TaskOptions):
     """Reads one corpus as its owners ship it, and says how it is split and scored."""
 
     card: ClassVar[TaskCard]
@@ -44,6 +58,8 @@ class Task(Component):
     downloads: ClassVar[tuple[Download, ...]] = ()
     recommended: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Per method name, the options that its paper used on this corpus. The user's own win."""
+
+    corpus_file: CorpusFile | None = Field(None, exclude=True)
 
     @classmethod
     def description(cls) -> str:
@@ -61,11 +77,18 @@ class Task(Component):
 
     def default_folder(self) -> Path:
         """Where the corpus lies if no `--data` is given."""
+        if self.corpus_file and self.corpus_file.data:
+            return self.corpus_file.data
         return data_root() / (self.folder or self.name)
+
+    def lookup_name(self) -> str:
+        """What selects this task from any working folder: its name, or the whole path of its file."""
+        return str(self.corpus_file.path) if self.corpus_file else self.name
 
     def command_words(self) -> list[str]:
         """The arguments that select this task on the command line."""
-        return ["--task", self.name, *flags("--task-set", options_of(self, only_chosen=True))]
+        name = self.corpus_file.path.name if self.corpus_file else self.name
+        return ["--task", name, *flags("--task-set", options_of(self, only_chosen=True))]
 
     def read(self, root: Path) -> Corpus:
         raise NotImplementedError

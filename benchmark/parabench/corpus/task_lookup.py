@@ -6,6 +6,7 @@ from typing import Any
 
 from parabench.contracts.task import Task
 from parabench.plugins.lookup import resolve
+from parabench.plugins.registry import registry
 from parabench.readers.table_task import TableTask, is_table
 
 type TaskLike = str | Path | Task | type[Task]
@@ -21,3 +22,12 @@ def resolve_task(task: TaskLike) -> tuple[type[Task], dict[str, Any]]:
     if not isinstance(task, str | Path):
         return resolve("task", task)
     return (TableTask, {"table": Path(task)}) if is_table(task) else resolve("task", str(task))
+
+
+def task_path(name: str | Path, start: Path = Path()) -> Path | None:
+    """The user's own file or folder that `name` stands for, seen from `start`. None for the name of a task."""
+    path = start / Path(name).expanduser()
+    if isinstance(name, str) and name in registry().all("task"):
+        return None
+    written_as_path = isinstance(name, Path) or any(mark in name for mark in "/\\.")
+    return path if written_as_path or path.is_dir() else None

@@ -37,7 +37,6 @@ class TableTask(Task):
     table: Path = Field(exclude=True, description="The table; on the command line, the value of --task.")
     target: str = option("", "The label column; on the command line, --target.")
     kind: Literal["classification", "regression"] | None = option(None, "By default the labels tell.")
-    metric: str | None = option(None, f"One of {', '.join(METRICS)}. By default uar or rmse.")
     unit: Literal["clip", "speaker"] = option("clip", "With speaker, each speaker's clips are fused and scored once.")
     folds: int = option(5, "Folds by speaker. Giving it sets aside a split or fold column.", ge=2)
     speakers: Literal["column", "one-per-file"] = option("column", "one-per-file: no one speaks in two files.")

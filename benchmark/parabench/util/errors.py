@@ -1,11 +1,16 @@
 """The error that users see, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class ParabenchError(Exception):
     """A mistake that the user can mend. The command line shows it without a traceback."""
+
+    def __init__(self, *args: object, fix: Sequence[str] = ()) -> None:
+        super().__init__(*args)
+        self.fix = tuple(fix)
+        """Words that mend it when they are added to the command."""
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str]) -> ParabenchError:
