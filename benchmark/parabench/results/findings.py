@@ -42,6 +42,26 @@ class ShortcutBaseline(Estimate):
         return f"{found} This method is not clearly ahead of that."
 
 
+class ShortcutScore(Estimate):
+    """The task's metric for one shortcut alone."""
+
+    name: str
+    """`duration`, `level`, `silence`, `channel`, `all` or `column:NAME`."""
+    flagged: bool
+    """Whether it beats chance, with at most 5% false alarms over all the shortcuts of an audit."""
+
+
+class AuditSummary(Record):
+    """What `parabench audit` found about the result's corpus."""
+
+    shortcuts: tuple[ShortcutScore, ...]
+    chance: float
+    """The score of a method that hears nothing."""
+    copy_groups: int
+    conflicting_groups: int
+    """Those groups of copies that have more than one label."""
+
+
 class GroupScore(Estimate):
     """The task's metric on the clips that have one value in one column."""
 
@@ -89,7 +109,7 @@ class CurvePoint(Estimate):
 
 
 class Importance(Estimate):
-    """How much worse the held-out score gets when one named feature is shuffled among the test clips."""
+    """How much worse the held-out AUC or RMSE gets when one named feature is shuffled among the test clips."""
 
     feature: str
     direction: str = ""
@@ -109,3 +129,6 @@ class Findings(Record):
     robustness: tuple[ChangeScore, ...] = ()
     learning_curve: tuple[CurvePoint, ...] = ()
     importances: tuple[Importance, ...] = ()
+    """In AUC for classes and in RMSE for values, whatever the task's metric."""
+    audit: AuditSummary | None = None
+    """Only the result that `parabench audit --out` leaves has it."""
