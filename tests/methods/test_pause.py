@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ import torch
 import transformers
 
 import parabench as pb
+from parabench_methods.features import voice_activity
 from parabench_methods.features.pause import Pause
 from parabench_methods.features.steady_voice import steady_voice
+from parabench_methods.features.waveforms import peak_normalise
 from spliced_speech import rates, spliced
 from toys import Centroid, tone_clips, toy_task
 
@@ -73,14 +76,28 @@ def test_short_silence_is_all_silent_pause():
         assert vector[[25, 51 + 25]].tolist() == [1, 0]
 
 
-def test_the_detector_leaves_torch_its_threads_and_prints_nothing():
+def test_the_detector_gives_the_probabilities_of_sileros_own_model():
+    """The values are from silero-vad 6.3's TorchScript model, under torch 2.13."""
+    expected = [0.67101, 0.76935, 0.79422, 0.64956, 0.24802, 0.2237, 0.16989, 0.06366]
+    expected += [0.10257, 0.0516, 0.0282, 0.02799, 0.02115, 0.01095, 0.0068, 0.01512]
+    waveform = peak_normalise(pb.read_waveform(Path(__file__).parents[1] / "fixtures/v1/audio/hum-115.flac"))
+    np.testing.assert_allclose(voice_activity.speech_probabilities(waveform), expected, atol=1e-4)
+
+
+def test_the_detector_keeps_its_state_from_block_to_block(monkeypatch):
+    waveform = np.concatenate([noise(4000), buzz(np.full(8000, 120))])
+    whole = voice_activity.speech_probabilities(waveform)
+    monkeypatch.setattr(voice_activity, "_BLOCK_FRAMES", 5)
+    np.testing.assert_allclose(voice_activity.speech_probabilities(waveform), whole, atol=1e-5)
+
+
+def test_it_needs_no_torch_and_prints_nothing():
     code = (
-        "import torch; torch.set_num_threads(3)\n"
-        "from parabench_methods.features.voice_activity import VoiceActivity\n"
-        "VoiceActivity()(torch.zeros(1600).numpy()); print(torch.get_num_threads())"
+        "import sys, numpy, parabench; from parabench_methods.features.pause import Pause\n"
+        "next(Pause().probabilities([numpy.zeros(1600, 'f')], parabench.Runtime())); print('torch' in sys.modules)"
     )
     finished = subprocess.run([sys.executable, "-W", "always", "-c", code], capture_output=True, text=True)
-    assert (finished.stdout, finished.stderr) == ("3\n", "")
+    assert (finished.stdout, finished.stderr) == ("False\n", "")
 
 
 @pytest.mark.parametrize(
@@ -110,10 +127,10 @@ def test_a_run_records_the_classifiers_revision(tmp_path):
 
 def test_bad_classifiers_are_refused(tmp_path):
     save_classifier(tmp_path / "headless", transformers.Wav2Vec2Model)
-    with pytest.raises(pb.ParabenchError, match=r"(?s)no trained frame classifier.*classifier\.weight"):
+    with pytest.raises(pb.ParabenchError, match=r"(?s)lacks these tensors.*classifier\.weight"):
         probabilities(noise(1600), classifier=tmp_path / "headless")
     with pytest.raises(pb.ParabenchError, match=r"Unknown label .* 'um'.*LABEL_1"):
         Pause(classifier=tmp_path / "headless", label="um").parts(pb.Runtime())
     transformers.BertConfig().save_pretrained(tmp_path / "text")
-    with pytest.raises(pb.ParabenchError, match=r"Cannot load .* as a classifier of audio frames"):
+    with pytest.raises(pb.ParabenchError, match=r"has no model.safetensors"):
         probabilities(noise(1600), classifier=tmp_path / "text")

@@ -8,11 +8,12 @@ from typing import Any
 
 lazy from huggingface_hub import errors, hf_hub_download, logging, try_to_load_from_cache
 
-from parabench.util.errors import ParabenchError
+from parabench.util.errors import ParabenchError, listing
 from parabench.util.files import digest
 from parabench.util.folders import walk
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".onnx")
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
 @dataclass(frozen=True)
@@ -23,19 +24,41 @@ class Checkpoint:
     """The hub's commit, or a hash of the folder's files."""
     config: dict[str, Any]
     local: bool
+    folder: Path
+    """Where its files lie, or will once they are downloaded."""
 
     def file(self, name: str) -> Path | None:
         """One of the model's files, downloaded if need be. None if it has no such file."""
+        if (self.folder / name).is_file():
+            return self.folder / name
         if self.local:
-            return Path(self.source, name) if Path(self.source, name).is_file() else None
+            return None
         return _download(self.source, name, self.revision)
+
+    def weights(self) -> list[Path]:
+        """The files of its weights, downloaded if need be."""
+        at_hand = [name for name in _WEIGHTS if (self.folder / name).is_file()]
+        file = next(filter(None, map(self.file, at_hand or _WEIGHTS)), None)
+        if file is None:
+            raise ParabenchError(f"The model {self.source} has no model.safetensors and no pytorch_model.bin.")
+        if file.suffix != ".json":
+            return [file]
+        try:
+            shards = sorted(set(json.loads(file.read_bytes())["weight_map"].values()))
+        except ValueError, LookupError:
+            raise ParabenchError(f"The list of the model's weights in {file} is damaged.") from None
+        if lacking := [name for name in shards if self.file(name) is None]:
+            raise ParabenchError(f"The model {self.source} lacks these files:{listing(lacking)}")
+        return [self.folder / name for name in shards]
 
 
 def resolve(name: str, revision: str | None = None) -> Checkpoint:
     """`name` is a folder, `owner/model` or `owner/model@revision`. A cached model resolves offline."""
     folder = Path(name).expanduser()
     if folder.is_dir():
-        checkpoint = Checkpoint(str(folder.resolve()), _hash_folder(folder), _config(name, folder), local=True)
+        checkpoint = Checkpoint(
+            str(folder.resolve()), _hash_folder(folder), _config(name, folder), True, folder.resolve()
+        )
         if revision not in (None, checkpoint.revision):
             raise ParabenchError(f"The files of the model in {folder} have changed since it was used.")
         return checkpoint
@@ -46,7 +69,7 @@ def resolve(name: str, revision: str | None = None) -> Checkpoint:
     if config is None:
         raise ParabenchError(f"The model {name} has no config.json.")
     # The hub's cache keeps each file under snapshots/<commit>/.
-    return Checkpoint(repository, config.parent.name, _config(name, config.parent), local=False)
+    return Checkpoint(repository, config.parent.name, _config(name, config.parent), False, config.parent)
 
 
 def _download(repository: str, name: str, revision: str | None) -> Path | None:
@@ -64,8 +87,12 @@ def _download(repository: str, name: str, revision: str | None) -> Path | None:
         reason = "the hub has no such model, or it is private or gated (log in with `hf auth login`)"
     except errors.RevisionNotFoundError:
         reason = f"it has no revision {revision}"
+    except errors.HFValidationError as error:
+        reason = str(error)
     except Exception as error:  # A proxy's refusal or a broken download comes as the HTTP library's own error.
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        if isinstance(cached := try_to_load_from_cache(repository, name, revision=revision), str):
+            return Path(cached)
     raise ParabenchError(
         f"Cannot get {name} of the model {repository}: {reason.rstrip('.')}. "
         "Check the name and the network, or give a model's folder instead."

@@ -9,7 +9,8 @@ import transformers
 from torch import nn
 
 import parabench as pb
-from parabench_methods.encoders.base import Encoder, Layer, load_pretrained
+from parabench_methods.encoders.base import Encoder, Layer
+from parabench_methods.encoders.pretrained import load_pretrained
 
 _FRAME, _HOP = 400, 160
 _CLASS_TOKENS = 2

@@ -7,13 +7,10 @@ from typing import Any, Self
 import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import nn
 
 import parabench as pb
-from parabench_methods.features.transformer import CONV, depth_of
-
-__all__ = ["CONV", "Encoder", "Layer", "load_pretrained", "real_frames", "stack"]
+from parabench_methods.encoders.layout import depth_of
 
 Layer = tuple[int, torch.Tensor, list[int]]
 """A layer's number, its (batch, time, dimensions) frames, and how many of them are real in each clip."""
@@ -24,7 +21,7 @@ class Encoder(nn.Module):
     layer is its `last_hidden_state`. Padding within a batch changes no real frame.
     """
 
-    window = 30 * pb.SAMPLE_RATE
+    window = 600 * pb.SAMPLE_RATE
     """The most samples that one waveform may have."""
 
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
@@ -51,30 +48,6 @@ class Encoder(nn.Module):
     def cost(self, samples: int) -> int:
         """The samples that a waveform of this length takes up in a batch."""
         return self.window if self.padded else samples
-
-
-def load_pretrained(checkpoint: pb.Checkpoint, needed: str = "", **config: Any) -> Any:
-    """The base model in fp32. Refuses a checkpoint that lacks a tensor whose name starts with `needed`."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    if checkpoint.config["model_type"] != "wavlm":
-        config["attn_implementation"] = "parabench"
-    if not checkpoint.local:
-        # Fetching it here gives a clear error, and spares from_pretrained its own look-ups.
-        config |= {"revision": checkpoint.revision, "local_files_only": bool(checkpoint.file("model.safetensors"))}
-    try:
-        model, report = transformers.AutoModel.from_pretrained(
-            checkpoint.source, dtype=torch.float32, output_loading_info=True, **config
-        )
-    except (OSError, RuntimeError, ValueError, SafetensorError) as error:
-        raise pb.ParabenchError(f"Cannot load the model {checkpoint.source}: {error}") from None
-    # masked_spec_embed only serves pretraining's masks.
-    lacking = sorted(key for key in report["missing_keys"] if key.startswith(needed) and key != "masked_spec_embed")
-    if lacking:
-        raise pb.ParabenchError(
-            f"The model {checkpoint.source} lacks these tensors, which would be left random:{pb.listing(lacking)}"
-        )
-    return model
 
 
 def stack(waveforms: Sequence[np.ndarray], device: torch.device, exact: bool = False) -> torch.Tensor:

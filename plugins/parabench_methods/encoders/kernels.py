@@ -10,20 +10,24 @@ import torch
 from torch import nn
 from torch.nn.utils import parametrize
 
+_OPERATORS = ("_linear_pointwise", "_reorder_linear_weight", "_convolution_pointwise", "_reorder_convolution_weight")
 _TYPICAL_FRAMES = 256
 _POSITION_BLOCK = 48
 _GELU_AFTER = {"intermediate_dense": "intermediate_act_fn", "fc1": "activation_fn"}
 
 
+def has_onednn(dtype: torch.dtype, *operators: str) -> bool:
+    """Whether this torch has these private `torch.ops.mkldnn` operators, and this processor runs them in `dtype`."""
+    if platform.machine() not in ("x86_64", "AMD64") or not torch.backends.mkldnn.is_available():
+        return False
+    if not all(hasattr(torch.ops.mkldnn, name) for name in operators):
+        return False
+    return dtype == torch.float32 or getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)()
+
+
 def can_pack(weight: torch.Tensor) -> bool:
-    return (
-        weight.device.type == "cpu"
-        and not torch.is_grad_enabled()
-        and not torch.is_autocast_enabled("cpu")
-        and platform.machine() in ("x86_64", "AMD64")
-        and torch.backends.mkldnn.is_available()
-        and (weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
-    )
+    is_frozen = not torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
+    return weight.device.type == "cpu" and is_frozen and has_onednn(weight.dtype, *_OPERATORS)
 
 
 def is_gelu(activation: object) -> bool:

@@ -11,8 +11,8 @@ import torch
 
 import parabench as pb
 from parabench_methods.encoders.base import Encoder, real_frames
-from parabench_methods.features.speech_frames import speech_frames
-from parabench_methods.features.transformer import SEGMENTS, Part
+from parabench_methods.encoders.layout import SEGMENTS, Part
+from parabench_methods.encoders.speech_frames import speech_frames
 
 GPU_BATCH_SECONDS = 320
 _GPU_THREADS = 2
@@ -27,7 +27,8 @@ Pooled = tuple[np.ndarray, np.ndarray | None]
 
 
 class PoolingPass:
-    def __init__(self, encoder: Encoder, parts: Sequence[Part]) -> None:
+    def __init__(self, encoder: Encoder, parts: Sequence[Part], window_seconds: float = 30) -> None:
+        self.window = min(encoder.window, round(window_seconds * pb.SAMPLE_RATE))
         self.encoder, self.parts = encoder, parts
         self.aggregations: dict[Pool, list[str]] = {}
         for part in parts:
@@ -55,7 +56,7 @@ class PoolingPass:
     def _windows(self, waveforms: Iterable[np.ndarray]) -> Iterator[Window]:
         """A long clip is cut into equal windows, so that none is left with a sliver."""
         for number, waveform in enumerate(waveforms):
-            for window in np.array_split(waveform, math.ceil(len(waveform) / self.encoder.window)):
+            for window in np.array_split(waveform, math.ceil(len(waveform) / self.window)):
                 yield number, window
 
     def _batches(self, windows: Iterable[Window]) -> Iterator[list[Window]]:

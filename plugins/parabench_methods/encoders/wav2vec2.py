@@ -9,8 +9,10 @@ import torch
 from torch import nn
 
 import parabench as pb
-from parabench_methods.encoders.base import CONV, Encoder, Layer, load_pretrained, real_frames, stack
+from parabench_methods.encoders.base import Encoder, Layer, real_frames, stack
 from parabench_methods.encoders.kernels import PositionConv, TimeConv, can_pack, is_gelu, linear_gelu
+from parabench_methods.encoders.layout import CONV
+from parabench_methods.encoders.pretrained import load_pretrained
 
 # transformers' WavLM hands torch a boolean mask beside a float one, and takes no other kind from us.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask and attn_mask")
@@ -54,7 +56,8 @@ class WaveformConv(nn.Module):
 class Wav2Vec2Encoder(Encoder):
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
         super().__init__(checkpoint, depth, padded=False)
-        model = load_pretrained(checkpoint, num_hidden_layers=self.depth)
+        attention = None if checkpoint.config["model_type"] == "wavlm" else "parabench"
+        model = load_pretrained(checkpoint, num_hidden_layers=self.depth, attn_implementation=attention)
         first, *later = model.feature_extractor.conv_layers
         self.strides = list(zip(model.config.conv_kernel, model.config.conv_stride, strict=True))
         self.first_conv = WaveformConv(first)

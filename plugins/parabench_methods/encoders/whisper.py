@@ -8,8 +8,9 @@ from torch import nn
 from transformers.audio_utils import mel_filter_bank
 
 import parabench as pb
-from parabench_methods.encoders.base import Encoder, Layer, load_pretrained, real_frames, stack
+from parabench_methods.encoders.base import Encoder, Layer, real_frames, stack
 from parabench_methods.encoders.kernels import TimeConv
+from parabench_methods.encoders.pretrained import load_pretrained
 
 _FFT, _HOP = 400, 160
 
@@ -17,7 +18,9 @@ _FFT, _HOP = 400, 160
 class WhisperEncoder(Encoder):
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
         super().__init__(checkpoint, depth, padded)
-        model = load_pretrained(checkpoint, "encoder.", encoder_layers=self.depth, decoder_layers=0).encoder
+        model = load_pretrained(
+            checkpoint, needed="encoder.", attn_implementation="parabench", encoder_layers=self.depth, decoder_layers=0
+        ).encoder
         self.convs = nn.ModuleList(TimeConv(conv, nn.functional.gelu) for conv in (model.conv1, model.conv2))
         self.positions, self.blocks, self.norm = model.embed_positions, model.layers, model.layer_norm
         self.window = 2 * _HOP * model.config.max_source_positions

@@ -3,33 +3,18 @@
 import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
 
 import parabench as pb
+from parabench_methods.encoders.pretrained import load_preprocessor, load_pretrained
 
 _WINDOW = 30 * pb.SAMPLE_RATE
 
 
 class FrameClassifier:
     def __init__(self, checkpoint: pb.Checkpoint, class_number: int, device: str) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        source, revision = checkpoint.source, None if checkpoint.local else checkpoint.revision
-        try:
-            model, report = transformers.AutoModelForAudioFrameClassification.from_pretrained(
-                source, revision=revision, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
-            )
-            self._preprocess = transformers.AutoFeatureExtractor.from_pretrained(
-                source, revision=revision, trust_remote_code=False
-            )
-        except (OSError, RuntimeError, ValueError, SafetensorError) as error:
-            reason = str(error).strip().splitlines()[0]
-            raise pb.ParabenchError(f"Cannot load {source} as a classifier of audio frames: {reason}") from None
-        if untrained := sorted(key for key in report["missing_keys"] if not key.endswith("masked_spec_embed")):
-            raise pb.ParabenchError(f"{source} is no trained frame classifier. It lacks:{pb.listing(untrained)}")
-        if self._preprocess.sampling_rate != pb.SAMPLE_RATE:
-            raise pb.ParabenchError(f"The frame classifier {source} does not take 16 kHz audio.")
-        self._model, self._class_number = model.to(device), class_number
+        self._model = load_pretrained(checkpoint, transformers.AutoModelForAudioFrameClassification).to(device)
+        self._preprocess = load_preprocessor(checkpoint)
+        self._class_number = class_number
 
     def __call__(self, waveform: np.ndarray, hop: int) -> np.ndarray:
         """The class's probability in the middle of each `hop` samples, from equal windows of at most 30 s."""

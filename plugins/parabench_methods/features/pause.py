@@ -8,8 +8,10 @@ import numpy as np
 from pydantic import BeforeValidator
 
 import parabench as pb
-from parabench_methods.features.steady_voice import FRAME, steady_voice
+from parabench_methods.features.steady_voice import steady_voice
+from parabench_methods.features.voice_activity import FRAME, speech_probabilities
 from parabench_methods.features.waveforms import peak_normalise
+lazy from parabench_methods.features.frame_classifier import FrameClassifier
 
 THRESHOLDS = np.linspace(0, 1, 51)
 
@@ -40,18 +42,14 @@ class Pause(pb.Extractor):
 
     def probabilities(self, waveforms: Iterable[np.ndarray], runtime: pb.Runtime) -> Iterator[np.ndarray]:
         """For each waveform two rows, for silent and for filled pause, with a column every 32 ms."""
-        from parabench_methods.features.voice_activity import VoiceActivity
-
-        speech_in, filled_in = VoiceActivity(), steady_voice
+        filled_in = steady_voice
         if self.classifier:
-            from parabench_methods.features.frame_classifier import FrameClassifier
-
             checkpoint = runtime.checkpoint(self.classifier)
             filled_in = partial(FrameClassifier(checkpoint, self._class_number(checkpoint), runtime.device), hop=FRAME)
         for waveform in map(peak_normalise, waveforms):
             filled = filled_in(waveform)
             # The voice activity detector often takes a held vowel for no speech, which is not silence.
-            yield np.stack([(1 - speech_in(waveform)) * (1 - filled), filled])
+            yield np.stack([(1 - speech_probabilities(waveform)) * (1 - filled), filled])
 
     def _class_number(self, checkpoint: pb.Checkpoint) -> int:
         # transformers leaves its two default labels out of config.json.

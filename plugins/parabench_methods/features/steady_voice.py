@@ -2,12 +2,12 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy import scipy.fft
+lazy from scipy.special import expit
 
 import parabench as pb
 from parabench_methods.features.spectrogram import Spectrogram, centred_frames
-
-FRAME = 512
-"""Samples from one frame to the next, as in the voice activity detector."""
+from parabench_methods.features.voice_activity import FRAME
 
 _WIDTH = 2 * FRAME
 _SPAN = 7
@@ -25,8 +25,6 @@ _ENVELOPE_SPREAD_DB = (1.75, -0.22)
 
 def steady_voice(waveform: np.ndarray) -> np.ndarray:
     """A score from 0 to 1 for each FRAME samples, the last of them padded. `waveform` has a peak of 1."""
-    from scipy.special import expit
-
     count = -(-len(waveform) // FRAME)
     if len(waveform) < _SPAN * FRAME:
         return np.zeros(count)
@@ -60,7 +58,6 @@ def _cues(waveform: np.ndarray) -> list[np.ndarray]:
 
 def _voicing(frames: np.ndarray) -> np.ndarray:
     """Each frame's level in dB, and the height and lag of its autocorrelation's peak (Boersma, 1993)."""
-    import scipy.fft
 
     def autocorrelation(signal: np.ndarray) -> np.ndarray:
         values = scipy.fft.irfft(np.abs(scipy.fft.rfft(signal, _WIDTH * 3 // 2)) ** 2)

@@ -1,56 +1,21 @@
 """Pooled layers of a frozen speech encoder. Nothing here imports torch until there is audio to encode."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, NonNegativeInt
 
 import parabench as pb
+from parabench_methods.encoders.layout import CONV, SEGMENTS, Part, depth_of, family_of
 from parabench_methods.features import waveforms as shaping
-
-CONV = -1
-"""The number of the last convolutional layer: wav2vec 2.0's `extract_features`."""
-SEGMENTS = 16
+lazy from parabench_methods.encoders import load_encoder
+lazy from parabench_methods.encoders.devices import dtype_of, on_device
+lazy from parabench_methods.encoders.kernels import freeze
+lazy from parabench_methods.encoders.pooling import PoolingPass
 
 ModelName = Annotated[str, BeforeValidator(str)]
 LayerName = Literal["conv", "last"] | NonNegativeInt
-
-_FAMILIES = {
-    "wav2vec2": "wav2vec2",
-    "hubert": "wav2vec2",
-    "wavlm": "wav2vec2",
-    "whisper": "whisper",
-    "audio-spectrogram-transformer": "ast",
-}
-
-
-def family_of(checkpoint: pb.Checkpoint) -> str:
-    kind = checkpoint.config.get("model_type")
-    if kind not in _FAMILIES:
-        raise pb.ParabenchError(
-            f"The model {checkpoint.source} is no speech encoder that parabench can run: "
-            f"its type is {kind}, not one of {', '.join(_FAMILIES)}."
-        )
-    return _FAMILIES[kind]
-
-
-def depth_of(checkpoint: pb.Checkpoint) -> int:
-    return checkpoint.config["encoder_layers" if family_of(checkpoint) == "whisper" else "num_hidden_layers"]
-
-
-class Part(NamedTuple):
-    layer: int
-    aggregation: str
-    speech: bool = False
-
-    def __str__(self) -> str:
-        return f"{'conv' if self.layer == CONV else self.layer}.{self.aggregation}{'.speech' * self.speech}"
-
-    @classmethod
-    def parse(cls, name: str) -> Part:
-        layer, aggregation, *speech = name.split(".")
-        return cls(CONV if layer == "conv" else int(layer), aggregation, bool(speech))
 
 
 class Transformer(pb.Extractor):
@@ -70,6 +35,9 @@ class Transformer(pb.Extractor):
     normalise: bool = pb.option(False, "Scale each clip to a peak of 1 first.")
     trim: bool = pb.option(False, "Remove silence first.")
     augment: shaping.Augmentation | None = pb.option(None, "Encode a distorted copy of each clip.")
+    window: float = pb.option(
+        30.0, "The most seconds that the encoder hears at once. Whisper and AST keep their own limit.", ge=1, le=600
+    )
 
     def models(self) -> tuple[str, ...]:
         return (self.model,)
@@ -84,6 +52,12 @@ class Transformer(pb.Extractor):
         if max(numbers) > depth:
             raise pb.ParabenchError(f"{self.model} has layers 0 to {depth}, and no layer {max(numbers)}.")
         return list(dict.fromkeys(numbers))
+
+    def by_layer(self, runtime: pb.Runtime) -> dict[int, pb.Extractor]:
+        return {
+            number: self.with_options({"layers": "conv" if number == CONV else number})
+            for number in self.layer_numbers(runtime)
+        }
 
     def parts(self, runtime: pb.Runtime) -> Sequence[str]:
         return [
@@ -103,16 +77,12 @@ class Transformer(pb.Extractor):
     def extract_all(
         self, waveforms: Iterable[np.ndarray], parts: Sequence[str], runtime: pb.Runtime
     ) -> Iterator[dict[str, np.ndarray]]:
-        import torch
-
-        from parabench_methods.encoders import load_encoder
-        from parabench_methods.encoders.kernels import freeze
-        from parabench_methods.encoders.pooling import PoolingPass
-
         wanted = [Part.parse(name) for name in parts]
-        dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
         depth = max(part.layer for part in wanted)
-        encoder = load_encoder(runtime.checkpoint(self.model), runtime.device, dtype, depth, self.padded)
-        freeze(encoder)
-        for pooled in PoolingPass(encoder, wanted)(map(self.prepare, waveforms)):
-            yield {str(part): values for part, values in pooled.items()}
+        with on_device(runtime):
+            encoder = load_encoder(
+                runtime.checkpoint(self.model), runtime.device, dtype_of(runtime), depth, self.padded
+            )
+            freeze(encoder)
+            for pooled in PoolingPass(encoder, wanted, self.window)(map(self.prepare, waveforms)):
+                yield {str(part): values for part, values in pooled.items()}
