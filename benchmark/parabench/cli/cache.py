@@ -42,6 +42,8 @@ def prune_command(names: tuple[str, ...], older_than: float | None, everything: 
 
 def _print(entries: list[CacheEntry], verb: str) -> None:
     if entries:
-        rows = [(entry.name, decimal(entry.size), f"{entry.idle_days:.0f}", entry.settings) for entry in entries]
-        print_table(["Name", "Size", "Days idle", "Settings"], rows)
+        rows = [
+            (entry.name, entry.kind, decimal(entry.size), f"{entry.idle_days:.0f}", entry.settings) for entry in entries
+        ]
+        print_table(["Name", "Kind", "Size", "Days idle", "Settings"], rows)
     click.echo(f"{verb} {decimal(sum(entry.size for entry in entries))} in {cache_root()}")

@@ -1,4 +1,4 @@
-"""Tell whether two tasks, methods or extractors would behave alike."""
+"""Tell whether two tasks, methods or extractors would behave alike, within one version of parabench."""
 
 import hashlib
 import io

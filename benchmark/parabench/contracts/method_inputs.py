@@ -10,6 +10,7 @@ import numpy as np
 from parabench.audio.decoding import Source
 from parabench.compute.runtime import Runtime
 from parabench.contracts.extractor import Extractor
+from parabench.contracts.frames import Frames
 from parabench.contracts.metrics import METRICS, fuse, measure
 from parabench.contracts.protocols import Split
 from parabench.contracts.task_card import TaskCard
@@ -19,9 +20,12 @@ class FeatureSource(Protocol):
     """What `Clips` needs of the feature cache."""
 
     sources: Sequence[Source]
+    seconds: np.ndarray
     runtime: Runtime
 
     def read(self, extractor: Extractor, part: str, rows: np.ndarray) -> np.ndarray: ...
+
+    def frames(self, extractor: Extractor, rows: np.ndarray) -> Frames: ...
 
     def chunked(self, seconds: float, hop: float, shortest: float) -> tuple[FeatureSource, np.ndarray]: ...
 
@@ -47,11 +51,11 @@ class Clips:
     @property
     def ids(self) -> list[str]:
         """Opaque ids, equal for equal audio."""
-        return [self._store.sources[row].key for row in self._rows]
+        return [source.key for source in sources_of(self)]
 
     @property
     def seconds(self) -> np.ndarray:
-        return np.array([self._store.sources[row].seconds for row in self._rows])
+        return self._store.seconds[self._rows]
 
     def waveform(self, index: int) -> np.ndarray:
         """One clip as mono float32 at 16 kHz."""
@@ -67,6 +71,10 @@ class Clips:
         parts = [values for _, values in self.parts(extractor)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
+    def frames(self, extractor: Extractor) -> Frames:
+        """The extractor's frames of each clip, unpooled. They stay on the disk until they are used."""
+        return self._store.frames(extractor, self._rows)
+
     def subset(self, rows: np.ndarray) -> Clips:
         columns = {name: values[rows] for name, values in self.columns.items()}
         return Clips(self._store, self._rows[rows], self.task, columns)
@@ -75,9 +83,17 @@ class Clips:
         """Overlapping pieces of the clips, and the index of each one's clip. A short clip stays whole."""
         store, source_rows = self._store.chunked(seconds, hop, shortest)
         first, last = np.searchsorted(source_rows, self._rows), np.searchsorted(source_rows, self._rows + 1)
-        owners = np.repeat(np.arange(len(self)), last - first)
-        rows = np.concatenate([np.arange(a, b) for a, b in zip(first, last, strict=True)])
+        counts = last - first
+        owners = np.repeat(np.arange(len(self)), counts)
+        place_in_clip = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        rows = first[owners] + place_in_clip
         return replace(self.subset(owners), _store=store, _rows=rows), owners
+
+
+def sources_of(clips: Clips) -> list[Source]:
+    """For the core's own methods. It is no part of `Clips`, since a file's name often gives its label away."""
+    sources = clips._store.sources
+    return [sources[row] for row in clips._rows.tolist()]
 
 
 @dataclass(frozen=True, eq=False)

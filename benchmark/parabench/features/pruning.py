@@ -19,14 +19,23 @@ from parabench.util.locations import cache_root
 DAY = 86_400
 _PARTIAL = r"\.[0-9a-f]{32}\.partial"
 _SHARD = rf"[0-9a-f]{{32}}\.npz|{_PARTIAL}"
+_EXTRACTED = (r".*-[0-9a-f]{32}", rf"settings\.json|{_SHARD}")
+_LAYOUT = {
+    "features": _EXTRACTED,
+    "frames": _EXTRACTED,
+    "surveys": (r"[0-9a-f]{32}", _SHARD),
+    "runs": (r"[0-9a-f]{12}", r".*"),
+    "generated": (r".+-\d+", rf".*\.wav|{_PARTIAL}"),
+}
+"""For each kind, the patterns of its folders' names and of its files' names."""
 
 
 @dataclass(frozen=True)
 class CacheEntry:
     kind: str
-    """`features`, `surveys` (facts about audio files), `runs` (checkpoints) or `generated` (synthetic audio)."""
+    """`features`, `frames`, `surveys` (facts about audio), `runs` (checkpoints) or `generated` (synthetic audio)."""
     name: str
-    """The extractor's, for features; otherwise the kind."""
+    """The extractor's, for features and frames; otherwise the kind."""
     settings: str
     folder: Path
     files: Sequence[Path]
@@ -37,14 +46,8 @@ class CacheEntry:
 
 def cache_entries() -> list[CacheEntry]:
     """One entry per folder of the cache."""
-    layout = {
-        "features": (r".*-[0-9a-f]{32}", rf"settings\.json|{_SHARD}"),
-        "surveys": (r"[0-9a-f]{32}", _SHARD),
-        "runs": (r"[0-9a-f]{12}", r".*"),
-        "generated": (r".+-\d+", rf".*\.wav|{_PARTIAL}"),
-    }
     entries = []
-    for kind, (folder_pattern, file_pattern) in layout.items():
+    for kind, (folder_pattern, file_pattern) in _LAYOUT.items():
         for folder in sorted((cache_root() / kind).glob("*")):
             if re.fullmatch(folder_pattern, folder.name) and not folder.is_symlink():
                 files = dict(_own_files(folder, file_pattern))
@@ -61,15 +64,16 @@ def _own_files(folder: Path, pattern: str) -> Iterator[tuple[Path, os.stat_resul
 
 
 def _entry(kind: str, folder: Path, files: dict[Path, os.stat_result]) -> CacheEntry:
-    name, settings = kind, folder.name * (kind == "generated")
-    if kind == "features":
-        name, settings = folder.name.rpartition("-")[0], ""
+    name, settings = kind, folder.name if kind == "generated" else ""
+    if _LAYOUT[kind] == _EXTRACTED:
+        name = folder.name.rpartition("-")[0]
         with suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads((folder / "settings.json").read_bytes())
-            precision = {key: stored[key] for key in ["precision"] if key in stored}
-            settings = " ".join(option_words(stored["options"] | precision))
+            more = {key: stored[key] for key in ("precision", "frames") if stored.get(key)}
+            settings = " ".join(option_words(stored["options"] | more))
     # Listing the cache reads settings.json, which must not count as use.
-    used = max(max(stat.st_mtime, stat.st_atime * (path.suffix != ".json")) for path, stat in files.items())
+    read = [stat.st_atime for path, stat in files.items() if path.suffix != ".json"]
+    used = max(read + [stat.st_mtime for stat in files.values()])
     size = sum(stat.st_size for stat in files.values())
     return CacheEntry(kind, name, settings, folder, list(files), size, max(0.0, time.time() - used) / DAY)
 
@@ -80,7 +84,7 @@ def prune_cache(names: Iterable[str] = (), *, idle_days: float = 30, dry_run: bo
     `names` limits it to these extractors or kinds.
     """
     entries, wanted = cache_entries(), set(names)
-    known = {"features", "surveys", "runs", "generated", *(entry.name for entry in entries)}
+    known = {*_LAYOUT, *(entry.name for entry in entries)}
     # An extractor with nothing cached is no mistake, but a near miss of what is cached is one.
     for name in wanted - known:
         if difflib.get_close_matches(name, known, cutoff=0.8):

@@ -1,24 +1,28 @@
 """The cache's storage: arrays looked up by clip key and part name.
 
-A shards is a folder of shards. A shard is an `.npz` of a few seconds' work, written once under a
+A shard is an `.npz` of a few seconds' work, written once under a
 unique name. Writers therefore need no lock, also on a network file system.
 """
 
 import time
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from parabench.util.arrays import Damaged, open_arrays, read_array
+from parabench.util.arrays import Damaged, map_array, open_arrays, read_array
 from parabench.util.errors import ParabenchError
 from parabench.util.files import atomic_write, remove_partials
+from parabench.util.locations import readable, writable
 
 SHARD_SECONDS = 4.0
 """The most work that a killed run loses."""
 SHARD_BYTES = 64 << 20
+FRAMES = "_frames"
+"""The one part whose length differs between keys. A shard holds its rows end to end."""
 
 
 class _Shard(NamedTuple):
@@ -26,7 +30,7 @@ class _Shard(NamedTuple):
     places: np.ndarray
     """The shard's rows that are wanted."""
     rows: np.ndarray
-    """Where those go among the shards's keys."""
+    """Where those go among the folder's keys."""
     seconds: float
     """What one row cost to compute."""
 
@@ -38,11 +42,13 @@ class ShardFolder:
         self.folder = folder
         self._row_of = {key.encode(): row for row, key in enumerate(keys)}
         self._shards: dict[Path, _Shard] = {}
+        self._damaged: set[Path] = set()
         self.refresh()
 
     def refresh(self) -> None:
         """Take note of shards written since the last look, by anyone."""
-        for path in sorted(set(self.folder.glob("*.npz")) - self._shards.keys()):
+        paths = {path for folder in readable(self.folder) for path in folder.glob("*.npz")}
+        for path in sorted(paths - self._shards.keys() - self._damaged):
             try:
                 with open_arrays(path) as shard:
                     rows = np.array([self._row_of.get(key, -1) for key in read_array(shard, "_keys").tolist()])
@@ -51,7 +57,13 @@ class ShardFolder:
                     parts = frozenset(name.removesuffix(".npy") for name in shard.namelist())
                     self._shards[path] = _Shard(parts, places, rows[places], seconds)
             except Damaged:
-                path.unlink(missing_ok=True)
+                self._discard(path)
+
+    def _discard(self, path: Path) -> None:
+        self._shards.pop(path, None)
+        self._damaged.add(path)
+        with suppress(OSError):  # The cache may be read-only.
+            path.unlink()
 
     def has(self, part: str) -> np.ndarray:
         """A mask over the keys."""
@@ -82,8 +94,7 @@ class ShardFolder:
                 with open_arrays(path) as archive:
                     values = read_array(archive, part)
             except Damaged:
-                path.unlink(missing_ok=True)
-                del self._shards[path]
+                self._discard(path)
                 continue
             if matrix is None:
                 matrix = np.zeros((len(filled), *values.shape[1:]), values.dtype)
@@ -96,9 +107,26 @@ class ShardFolder:
             matrix[shard.rows], filled[shard.rows] = values[shard.places], True
         return matrix
 
+    def map_frames(self) -> dict[int, np.ndarray]:
+        """The memory-mapped frames of each key that has some, by its row. A damaged shard is deleted."""
+        frames: dict[int, np.ndarray] = {}
+        for path, shard in list(self._shards.items()):
+            if frames.keys() >= set(shard.rows.tolist()):
+                continue
+            try:
+                with open_arrays(path) as archive:
+                    ends = read_array(archive, "_ends")
+                clips = np.split(map_array(path, FRAMES), ends[:-1])
+            except Damaged:
+                self._discard(path)
+                continue
+            frames.update(zip(shard.rows.tolist(), [clips[place] for place in shard.places], strict=True))
+        return frames
+
 
 def write_shards(folder: Path, entries: Iterable[tuple[str, Mapping[str, np.ndarray]]]) -> None:
     """Store (key, parts) as they come. What has come is kept even if `entries` raises."""
+    folder = writable(folder)
     remove_partials(folder, older_than=3600)
     pending: dict[str, Mapping[str, np.ndarray]] = {}
     size, since = 0, time.perf_counter()
@@ -106,9 +134,7 @@ def write_shards(folder: Path, entries: Iterable[tuple[str, Mapping[str, np.ndar
     def flush() -> None:
         nonlocal pending, size, since
         batch, pending, size = pending, {}, 0
-        parts: dict[str, Any] = {
-            part: np.stack([entry[part] for entry in batch.values()]) for part in next(iter(batch.values()))
-        }
+        parts = _joined(list(batch.values()))
         seconds, since = time.perf_counter() - since, time.perf_counter()
         with atomic_write(folder / f"{uuid.uuid4().hex}.npz") as file:
             np.savez(file, _keys=np.array(list(batch), "S"), _seconds=seconds, **parts)
@@ -122,3 +148,10 @@ def write_shards(folder: Path, entries: Iterable[tuple[str, Mapping[str, np.ndar
     finally:
         if pending:
             flush()
+
+
+def _joined(entries: Sequence[Mapping[str, np.ndarray]]) -> dict[str, Any]:
+    if FRAMES in entries[0]:
+        clips = [entry[FRAMES] for entry in entries]
+        return {FRAMES: np.concatenate(clips), "_ends": np.cumsum([len(clip) for clip in clips])}
+    return {part: np.stack([entry[part] for entry in entries]) for part in entries[0]}

@@ -14,13 +14,14 @@ from parabench.compute.executors import Executor
 from parabench.compute.runtime import Runtime
 from parabench.contracts.code_hash import code_hash
 from parabench.contracts.extractor import Extractor
-from parabench.contracts.identity import nested_identities
+from parabench.contracts.frames import Frames
 from parabench.contracts.method import Method
 from parabench.features.extraction import extract_remainder, extract_to_shards
-from parabench.features.shards import ShardFolder
+from parabench.features.keys import key_settings
+from parabench.features.shards import FRAMES, ShardFolder
 from parabench.util.errors import ParabenchError
 from parabench.util.files import atomic_write, digest, file_name
-from parabench.util.locations import cache_root
+from parabench.util.locations import cache_root, writable
 from parabench.util.terminal import progress
 
 MEMORY_BYTES = 1 << 30
@@ -34,8 +35,8 @@ class FeatureStore:
     def __init__(self, sources: Sequence[Source], runtime: Runtime) -> None:
         self.sources, self.runtime = sources, runtime
         self.used: dict[Path, set[str]] = {}
-        """The parts read so far, by stored."""
-        self._root = cache_root() / "features"
+        """The parts read so far, by folder."""
+        self._root = cache_root()
         self._folders: dict[tuple[type, str], Path] = {}
         self._on_worker = False
         self._index()
@@ -45,9 +46,11 @@ class FeatureStore:
         row_of = {key: row for row, key in enumerate(distinct)}
         self._distinct = list(distinct.values())
         self._rows = np.array([row_of[source.key] for source in self.sources], int)
+        self.seconds = np.array([source.seconds for source in self.sources])
         self._extracting = 0.0
         self._opened: dict[Path, ShardFolder] = {}
         self._memory: dict[tuple[Path, str], np.ndarray] = {}
+        self._mapped: dict[Path, dict[int, np.ndarray]] = {}
         self._derived: dict[tuple, tuple[FeatureStore, np.ndarray]] = {}
 
     def __getstate__(self) -> dict:
@@ -62,33 +65,16 @@ class FeatureStore:
         """Spent so far by this process, on the sources and on their chunks."""
         return self._extracting + sum(store.extraction_seconds for store, _ in self._derived.values())
 
-    def folder(self, extractor: Extractor) -> Path:
-        """The extractor's stored, named by all that changes its output."""
-        settings = json.dumps(self._settings(extractor), sort_keys=True)
+    def folder(self, extractor: Extractor, *, frames: bool = False) -> Path:
+        """Where the extractor's features or frames lie. It is named by all that changes them."""
+        settings = json.dumps(key_settings(extractor, self.runtime, frames=frames), sort_keys=True)
         kind = type(extractor)
         if (kind, settings) not in self._folders:
             # A worker's __main__ is Dask, whose code says nothing of a class from the user's script.
             code = uuid.uuid4().hex if self._on_worker and kind.__module__ == "__main__" else code_hash(kind)
-            self._folders[kind, settings] = self._root / f"{file_name(extractor.name)}-{digest(settings, code)}"
+            parent = self._root / ("frames" if frames else "features")
+            self._folders[kind, settings] = parent / f"{file_name(extractor.name)}-{digest(settings, code)}"
         return self._folders[kind, settings]
-
-    def _settings(self, extractor: Extractor) -> dict:
-        def refuse(value: object) -> None:
-            raise ParabenchError(
-                f"An option of {extractor.name} is a {type(value).__name__}, which cannot enter the cache's key. "
-                "Give numbers, text or lists, and build the object from them."
-            )
-
-        settings: dict[str, object] = {
-            "extractor": extractor.name,
-            "options": extractor.model_dump(mode="json", exclude=set(extractor.selectors), fallback=refuse),
-            "revisions": [self.runtime.checkpoint(name).revision for name in extractor.models()],
-        }
-        if nested := nested_identities(extractor):
-            settings["nested"] = nested
-        if type(extractor).extract_all is not Extractor.extract_all:
-            settings |= {"precision": self.runtime.precision, "gpu": self.runtime.on_gpu}
-        return settings
 
     def _shards(self, folder: Path) -> ShardFolder:
         if folder not in self._opened:
@@ -105,7 +91,12 @@ class FeatureStore:
 
     def prepare_for(self, method: Method, executor: Executor | None = None) -> None:
         chunking = method.chunking()
-        (self.chunked(*chunking)[0] if chunking else self).prepare(method.extractors(), executor)
+        store = self.chunked(*chunking)[0] if chunking else self
+        if getattr(method, "reads_frames", False):
+            for extractor in method.extractors():
+                store._fill(store.folder(extractor, frames=True), extractor, [FRAMES], executor or Executor())
+        else:
+            store.prepare(method.extractors(), executor)
 
     def _fill(self, folder: Path, extractor: Extractor, parts: Iterable[str], executor: Executor) -> None:
         stored = self._shards(folder)
@@ -116,8 +107,8 @@ class FeatureStore:
         started = time.perf_counter()
         todo = [self._distinct[row] for row in np.flatnonzero(np.any(list(lacking.values()), axis=0))]
         todo.sort(key=lambda source: (-source.seconds, source.key))
-        with atomic_write(folder / "settings.json") as file:
-            file.write(json.dumps(self._settings(extractor)).encode())
+        with atomic_write(writable(folder) / "settings.json") as file:
+            file.write(json.dumps(key_settings(extractor, self.runtime, frames=FRAMES in lacking)).encode())
         job = (folder, extractor, list(lacking), self.runtime)
         with progress(f"Extracting {extractor.name}", sum(source.seconds for source in todo)) as advance:
             if executor.remote:
@@ -150,8 +141,22 @@ class FeatureStore:
         self._memory[folder, part] = matrix
         return matrix[self._rows[rows]]
 
+    def frames(self, extractor: Extractor, rows: np.ndarray) -> Frames:
+        """The memory-mapped frames of the sources in `rows`."""
+        folder = self.folder(extractor, frames=True)
+        self.used[folder] = {FRAMES}
+        while len(self._mapped.get(folder, ())) < len(self._distinct):
+            self._fill(folder, extractor, [FRAMES], Executor())
+            self._mapped[folder] = self._shards(folder).map_frames()
+        mapped = self._mapped[folder]
+        return Frames([mapped[row] for row in self._rows[rows].tolist()])
+
     def cost(self, used: dict[Path, set[str]]) -> float:
         """The seconds that these features took to extract, whichever run did it."""
+        if not self._derived:
+            for folder in used:
+                self._shards(folder).refresh()
+            return sum(self._shards(folder).cost(parts) for folder, parts in used.items())
         # A short clip is its own chunk, and counts once.
         stores = [self, *(store for store, _ in self._derived.values())]
         keys = list({source.key for store in stores for source in store._distinct})
