@@ -3,6 +3,7 @@
 # Python binds a folder's name when it first loads it. That must happen before `run` names the function.
 import parabench.run  # noqa: F401
 lazy from parabench.analysis.results_table import results_table
+lazy from parabench.audio.changes import Change
 lazy from parabench.audio.decoding import SAMPLE_RATE, read_waveform
 lazy from parabench.audio.file_names import find_audio, without_audio_suffix
 lazy from parabench.authoring.conformance import check_plugin
@@ -62,6 +63,7 @@ __all__ = [
     "Aggregations",
     "Batch",
     "Bootstrap",
+    "Change",
     "Checkpoint",
     "Clip",
     "Clips",
