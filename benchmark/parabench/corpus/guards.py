@@ -1,7 +1,9 @@
 """Checks, made before any work, that a score on this dataset could be trusted."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,30 @@ from parabench.audio.file_names import without_audio_suffix
 from parabench.contracts.clip import Clip, Note
 from parabench.contracts.protocols import Fold
 from parabench.contracts.task_card import TaskCard
+from parabench.corpus.copies import copy_groups
 from parabench.util.errors import ParabenchError, listing
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+class _Wording(NamedTuple):
+    joint: str
+    refusal: str
+    remark: str
+    advice: str
+
+
+_DROP = "Delete the copies, or keep one of each with --task-set drop=duplicates."
+_COPY_WORDING = {
+    "identical": _Wording(" = ", "The same recording is", "Recordings", _DROP),
+    "overlapping segments": _Wording(
+        ", ",
+        "Segments of one file that overlap are",
+        "Groups of overlapping segments",
+        "Give them one speaker id, or cut them so that they do not overlap.",
+    ),
+    "near-copy": _Wording(" ~ ", "A recording and an altered copy of it are", "Near-copies", _DROP),
+}
 
 
 def check_clips(clips: Sequence[Clip], card: TaskCard) -> None:
@@ -20,6 +45,8 @@ def check_clips(clips: Sequence[Clip], card: TaskCard) -> None:
     repeated = [name for name, count in Counter(clip.name for clip in clips).items() if count > 1]
     if repeated:
         raise ParabenchError(f"These clips are listed more than once:{listing(repeated)}")
+    if garbled := [ascii(clip.name) for clip in clips if _UNDECODED.search(clip.name)]:
+        raise ParabenchError(f"These names are not valid UTF-8, so no result could hold them:{listing(garbled)}")
 
     def fits(label: str | float) -> bool:
         return label in card.classes if card.classes else not isinstance(label, str) and bool(np.isfinite(label))
@@ -68,36 +95,55 @@ def check_leaks(
     clips: Sequence[Clip], facts: Sequence[AudioFacts], card: TaskCard, folds: Sequence[Fold]
 ) -> list[Note]:
     """No speaker and no recording is on both sides. Returns notes on what the owners' splits get wrong."""
-    speakers = _codes([clip.speaker for clip in clips])
-    # Digital silence is the same everywhere and teaches nothing.
-    contents = _codes([fact.content if fact.peak else None for fact in facts])
-    duplicates: set[str] = set()
+    names, speakers = np.unique([clip.speaker or "" for clip in clips], return_inverse=True)
     for where, train, test in _side_pairs(folds):
-        if len(shared := _shared(speakers, train, test)):
-            names = sorted({str(clips[row].speaker) for row in np.flatnonzero(np.isin(speakers, shared)).tolist()})
-            raise ParabenchError(f"These speakers are on both sides of {where}:{listing(names)}")
-        copies = [
-            " = ".join(sorted(clips[row].name for row in np.flatnonzero(contents == content).tolist()))
-            for content in _shared(contents, train, test)
-        ]
-        if copies and not card.owners_splits:
-            raise ParabenchError(f"The same recording is on both sides of {where}:{listing(sorted(copies))}")
-        duplicates.update(copies)
-    empty = sorted(clip.name for clip, fact in zip(clips, facts, strict=True) if not fact.seconds)
-    findings = [
-        (sorted(duplicates), "Recordings that the owners' splits have on both sides"),
-        (empty, "Clips that hold no samples, taken as silence"),
-    ]
-    return [Note(text=f"{text}: {len(names)}.", names=tuple(names)) for names, text in findings if names]
+        if shared := [name for name in names[_on_both_sides(speakers, train, test)].tolist() if name]:
+            raise ParabenchError(f"These speakers are on both sides of {where}:{listing(shared)}")
+
+    groups, notes = copy_groups(clips, facts), []
+    for kind, wording in _COPY_WORDING.items():
+        split = _split_groups([group.rows for group in groups if group.kind == kind], folds, len(clips))
+        lines = tuple(sorted(wording.joint.join(sorted(clips[row].name for row in rows)) for rows in split))
+        if lines and not card.owners_splits:
+            where = next(iter(split.values()))
+            raise ParabenchError(f"{wording.refusal} on both sides of {where}:{listing(lines)}\n{wording.advice}")
+        if lines:
+            notes.append(
+                Note(text=f"{wording.remark} that the owners' splits have on both sides: {len(lines)}.", names=lines)
+            )
+    if empty := sorted(clip.name for clip, fact in zip(clips, facts, strict=True) if not fact.seconds):
+        notes.append(Note(text=f"Clips that hold no samples, taken as silence: {len(empty)}.", names=tuple(empty)))
+    return notes
 
 
-def _codes(values: Sequence[str | None]) -> np.ndarray:
-    codes: dict[str, int] = {}
-    return np.array([-1 if value is None else codes.setdefault(value, len(codes)) for value in values])
+def _split_groups(groups: Sequence[tuple[int, ...]], folds: Sequence[Fold], clips: int) -> dict[tuple[int, ...], str]:
+    """Each group of rows that some fold or tuning split divides, and the first that does."""
+    numbers = np.full(clips, len(groups))
+    for number, rows in enumerate(groups):
+        numbers[list(rows)] = number
+    split: dict[tuple[int, ...], str] = {}
+    for where, train, test in _side_pairs(folds if groups else ()):
+        for number in _on_both_sides(numbers, train, test).tolist():
+            if number < len(groups):
+                split.setdefault(groups[number], where)
+    return split
 
 
-def _shared(codes: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    return np.unique(codes[test][np.isin(codes[test], codes[train]) & (codes[test] >= 0)])
+def _on_both_sides(numbers: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    size = numbers.max() + 1
+    return np.flatnonzero(np.bincount(numbers[train], minlength=size) * np.bincount(numbers[test], minlength=size))
+
+
+def labels_vary_within_speaker(clips: Sequence[Clip], card: TaskCard) -> bool:
+    """Whether at least half of the speakers with several clips have several labels. Without ids, the card tells."""
+    labels: dict[str, list] = {}
+    for clip in clips:
+        if clip.speaker is not None and clip.label is not None:
+            labels.setdefault(clip.speaker, []).append(clip.label)
+    if not labels:
+        return card.labels_vary_within_speaker
+    mixed = sum(len(set(found)) > 1 for found in labels.values())
+    return mixed > 0 and 2 * mixed >= sum(len(found) > 1 for found in labels.values())
 
 
 def counts(clips: Sequence[Clip], card: TaskCard) -> list[tuple[str, int, int | None]]:

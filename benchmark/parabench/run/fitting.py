@@ -4,6 +4,7 @@ import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from parabench.contracts.protocols import Fold, Protocol
 from parabench.corpus.dataset import Dataset
 from parabench.features.store import FeatureStore
 from parabench.results.result import FoldReport
+from parabench.run.behaviour import check_folds_are_apart, depends_on_company
 from parabench.util.arrays import load_state, save_state
 from parabench.util.errors import ParabenchError
 
@@ -25,6 +27,8 @@ class FoldOutcome:
     seconds: float
     """Of learning, without any extraction that it set off."""
     used: dict[Path, set[str]]
+    used_other_clips: bool
+    """Whether a prediction was seen to depend on the other test clips."""
 
 
 def run_fold(
@@ -33,28 +37,52 @@ def run_fold(
     path = scratch / f"fold-{index}.npz"
     saved = load_state(path)
     if saved is None:
-        fold, started = dataset.folds[index], time.perf_counter() - store.extraction_seconds
-        model = fit(method, dataset, store, fold, seed, scratch / f"fold-{index}", len(dataset.folds) - index)
-        tuning_score = model.tuning_score
-        if tuning_score is None and not dataset.labelled[fold.test].any():
-            tuning_score = _score_on_tuning_splits(method, dataset, store, fold, seed, scratch / f"fold-{index}")
-        report = {
+        saved = _fit_and_test(method, dataset, store, index, seed, scratch)
+        save_state(path, saved)
+        shutil.rmtree(scratch / f"fold-{index}", ignore_errors=True)
+    used = {Path(folder): set(parts) for folder, parts in saved["used"].items()}
+    report = FoldReport(**saved["report"])
+    return FoldOutcome(saved["outputs"], report, saved["seconds"], used, saved["used_other_clips"])
+
+
+def _fit_and_test(
+    method: Method, dataset: Dataset, store: FeatureStore, index: int, seed: int, scratch: Path
+) -> dict[str, Any]:
+    fold, checkpoints = dataset.folds[index], scratch / f"fold-{index}"
+    started = time.perf_counter() - store.extraction_seconds
+    model = fit(method, dataset, store, fold, seed, checkpoints, len(dataset.folds) - index)
+
+    def predict_rows(rows: np.ndarray) -> np.ndarray:
+        return predict(method, model.state, dataset.view(store, rows))
+
+    def fit_again(number: int) -> np.ndarray:
+        with TemporaryDirectory() as folder:
+            again = fit(method, dataset, store, dataset.folds[number], seed, Path(folder))
+        return predict(method, again.state, dataset.view(store, dataset.folds[number].test))
+
+    outputs, tuning_score = predict_rows(fold.test), model.tuning_score
+    # The largest fold of the first deal can answer for all.
+    largest = max(range(len(dataset.folds) // dataset.repeats), key=lambda number: len(dataset.folds[number].test))
+    used_other_clips = method.uses_whole_test_set() or (
+        index == largest and depends_on_company(predict_rows, fold, outputs, store.runtime.precision)
+    )
+    if tuning_score is None and not dataset.labelled[fold.test].any():
+        tuning_score = _score_on_tuning_splits(method, dataset, store, fold, seed, checkpoints)
+    seconds = time.perf_counter() - store.extraction_seconds - started
+    check_folds_are_apart(method, scratch, index, outputs, fit_again)
+    return {
+        "outputs": outputs,
+        "report": {
             "name": fold.name,
             "n_clips": len(fold.test),
             "tuning_score": tuning_score,
             "choices": {key: np.asarray(value).tolist() for key, value in model.choices.items()},
             "figures": [figure.model_dump() for figure in model.figures],
-        }
-        saved = {
-            "outputs": predict(method, model.state, dataset.view(store, fold.test)),
-            "report": report,
-            "seconds": time.perf_counter() - store.extraction_seconds - started,
-            "used": {str(folder): sorted(parts) for folder, parts in store.used.items()},
-        }
-        save_state(path, saved)
-        shutil.rmtree(scratch / f"fold-{index}", ignore_errors=True)
-    used = {Path(folder): set(parts) for folder, parts in saved["used"].items()}
-    return FoldOutcome(saved["outputs"], FoldReport(**saved["report"]), saved["seconds"], used)
+        },
+        "seconds": seconds,
+        "used": {str(folder): sorted(parts) for folder, parts in store.used.items()},
+        "used_other_clips": used_other_clips,
+    }
 
 
 def fit(
@@ -74,7 +102,8 @@ def fit(
 
 def predict(method: Method, state: Any, clips: Clips) -> np.ndarray:
     shape = (len(clips), len(clips.task.classes)) if clips.task.classes else (len(clips),)
-    outputs = np.asarray(method.predict(state, clips), float) if len(clips) else np.zeros(shape)
+    # A copy, since a method may hand out an array that it goes on using.
+    outputs = np.array(method.predict(state, clips), float) if len(clips) else np.zeros(shape)
     if outputs.shape != shape:
         wanted = "a score per clip and class" if clips.task.classes else "a value per clip"
         raise ParabenchError(f"{method.name}.predict must give {wanted}, shape {shape}, not {outputs.shape}.")

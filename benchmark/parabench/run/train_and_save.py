@@ -2,20 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from parabench.compute.runtime import Runtime
 from parabench.compute.versions import versions
 from parabench.contracts.identity import identity
 from parabench.contracts.method import Method
 from parabench.contracts.options import options_of
-from parabench.corpus import guards
-from parabench.corpus.audio_facts import sound_facts
-from parabench.corpus.dataset import Dataset, load_dataset
+from parabench.corpus.dataset import load_unsplit, trainable_rows, with_folds
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
 from parabench.results.provenance import now
@@ -24,7 +19,6 @@ from parabench.run.harness import Experiment
 from parabench.run.method_lookup import MethodLike, find_method
 from parabench.run.saved_model import ModelInfo, SavedModel, check_replaceable, plugin_prints, rebuild
 from parabench.util.errors import ParabenchError
-from parabench.util.terminal import say
 
 
 def train(
@@ -46,7 +40,8 @@ def train(
     check_replaceable(Path(out))
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     runtime = Runtime.detect(device, precision)
-    dataset = _as_one_fold(load_dataset(chosen_task, Path(data) if data else None))
+    dataset = load_unsplit(chosen_task, Path(data) if data else None)
+    dataset = with_folds(dataset, [dataset.protocol.fold("all", dataset.clips, ~trainable_rows(dataset))])
     experiment = Experiment(dataset, chosen_method, FeatureStore(dataset.sources, runtime), seed)
     fitted, [fold] = experiment.method, dataset.folds
     with experiment.scratch() as scratch:
@@ -83,15 +78,3 @@ def _check_rebuildable(method: Method) -> None:
         f"{method.name} cannot be saved. A model file holds no code, so its method must be registered (see "
         "parabench.load_plugin) and take only plain values as options. A scikit-learn estimator would need pickle."
     )
-
-
-def _as_one_fold(dataset: Dataset) -> Dataset:
-    left_out = ~dataset.labelled
-    anonymous = dataset.labelled & np.array([clip.speaker is None for clip in dataset.clips])
-    if 0 < anonymous.sum() < dataset.labelled.sum():
-        say(f"Leaving out {anonymous.sum()} clips without a speaker, which tuning could not keep apart.", "yellow")
-        left_out |= anonymous
-    fold = dataset.protocol.fold("all", dataset.clips, left_out)
-    guards.check_labels(dataset.clips, dataset.card, [fold])
-    guards.check_leaks(dataset.clips, sound_facts(dataset.clips, allow_empty=True), dataset.card, [fold])
-    return replace(dataset, folds=[fold])
