@@ -13,6 +13,7 @@ import pluggy
 
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method import Method
+from parabench.contracts.metrics import BUILT_IN, METRICS, Metric
 from parabench.contracts.task import Task
 from parabench.plugins.loading import describe_fault, drop_stale_bytecode, import_file, named_subclasses
 from parabench.util.errors import ParabenchError, unknown_name
@@ -22,7 +23,13 @@ lazy from parabench.contracts.component import Component
 hookspec = pluggy.HookspecMarker("parabench")
 hookimpl = pluggy.HookimplMarker("parabench")
 
-KINDS: dict[str, type] = {"task": Task, "method": Method, "extractor": Extractor, "command": click.Command}
+KINDS: dict[str, type] = {
+    "task": Task,
+    "method": Method,
+    "extractor": Extractor,
+    "metric": Metric,
+    "command": click.Command,
+}
 
 
 class Hooks:
@@ -39,6 +46,11 @@ class Hooks:
     @hookspec
     def parabench_extractors(self) -> Iterable[type[Extractor]]:
         """Return subclasses of `Extractor`."""
+        return ()
+
+    @hookspec
+    def parabench_metrics(self) -> Iterable[type[Metric]]:
+        """Return subclasses of `Metric`."""
         return ()
 
     @hookspec
@@ -64,6 +76,7 @@ class Registry:
 
     def __init__(self) -> None:
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self.entries["metric"] = {name: Entry(metric, "parabench") for name, metric in BUILT_IN.items()}
         self.problems: list[str] = []
 
     def load_installed(self) -> None:
@@ -80,6 +93,9 @@ class Registry:
     def load_file(self, path: Path) -> None:
         """Register what one Python file provides, in place of what it provided before."""
         file = path.expanduser().resolve()
+        for name, entry in self.entries["metric"].items():
+            if entry.file == file:
+                METRICS.pop(name, None)
         for kind, named in self.entries.items():
             self.entries[kind] = {name: entry for name, entry in named.items() if entry.file != file}
         try:
@@ -100,7 +116,9 @@ class Registry:
         for kind, entry in offers:
             self._enter(kind, entry)
         if not offers and package != "parabench":
-            self.problems.append(f'{package} defines no Task, Method or Extractor with a line like: name = "mine"')
+            self.problems.append(
+                f'{package} defines no Task, Method, Extractor or Metric with a line like: name = "mine"'
+            )
 
     def _enter(self, kind: str, entry: Entry) -> None:
         provided, package = entry.provided, entry.package
@@ -110,12 +128,16 @@ class Registry:
         else:
             fits = isinstance(provided, type) and issubclass(provided, base)
             fits = fits and (kind != "task" or hasattr(provided, "card"))
-            wanted = f"a subclass of parabench.{base.__name__} with a name" + " and a card" * (kind == "task")
+            wanted = f"a subclass of parabench.{base.__name__} with a name"
+            if kind == "task":
+                wanted += " and a card"
         if not (fits and isinstance(name, str) and name):
             self.problems.append(f"{package} offers {provided!r} as a {kind}, which must be {wanted}.")
         elif taken := self.entries[kind].get(name):
             self.problems.append(f"The {kind} '{name}' of {package} is ignored: {taken.package} has that name.")
         else:
+            if kind == "metric":
+                METRICS[name] = provided()
             self.entries[kind][name] = entry
 
     def all(self, kind: str) -> dict[str, Any]:
@@ -136,7 +158,7 @@ class Registry:
     def extractor(self, name: str) -> type[Extractor]:
         return self.find("extractor", name)
 
-    def entries_of(self, *components: Component) -> list[Entry]:
+    def entries_of(self, *components: Component | Metric) -> list[Entry]:
         """Where these come from, as far as they are registered."""
         classes = [type(component) for component in components]
         return [entry for named in self.entries.values() for entry in named.values() if entry.provided in classes]
@@ -158,7 +180,7 @@ def registry() -> Registry:
 
 
 def load_plugin(path: str | Path) -> None:
-    """Register the tasks, methods and extractors of one `.py` file. Call it again after an edit."""
+    """Register the tasks, methods, extractors and metrics of one `.py` file. Call it again after an edit."""
     if not Path(path).expanduser().is_file():
         raise ParabenchError(f"The plugin file {Path(path).expanduser().resolve()} does not exist.")
     known = len(registry().problems)

@@ -1,6 +1,9 @@
 """From the outputs for a dataset's test clips to a result, and its folder."""
 
+import hashlib
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +11,21 @@ import numpy as np
 
 from parabench.audio.file_names import without_audio_suffix
 from parabench.contracts.clip import Note
-from parabench.contracts.metrics import METRICS, fuse, measure, tally
+from parabench.contracts.metrics import BUILT_IN, METRICS, Metric, fuse, tally
 from parabench.contracts.predictions import Predictions
+from parabench.contracts.task_card import TaskCard
+from parabench.contracts.task_metric import metric_for
 from parabench.corpus.dataset import Dataset
-from parabench.results.bootstrap import resample
-from parabench.results.result import Details, FoldReport, Result, load_result
+from parabench.results.outputs import Outputs
+from parabench.results.outputs_file import OUTPUTS_FILE, outputs_csv
+from parabench.results.parts import Details, FoldReport, MetricInfo
+from parabench.results.result import Result, save_result
 from parabench.util.files import atomic_write, digest, file_name, remove_partials
+
+_LEVELLED = (
+    "The outputs mainly echo the mean label of each fold's training side, which pooling would turn into a score "
+    "below chance. For correlations and AUC, the folds were therefore given the same mean output."
+)
 
 
 def score_outputs(
@@ -23,110 +35,115 @@ def score_outputs(
 
     Without `ranked_scores` the outputs only mark the predicted class, and no AUC is reported.
     """
-    card, rows = dataset.card, dataset.test_rows
-    scored = dataset.labelled[rows]
+    card, tested = dataset.card, Outputs.of(dataset, outputs)
+    metric, notes = metric_for(card), list(dataset.notes)
     fields: dict[str, Any] = {
         "task": dataset.name,
         "metric": card.metric,
+        "metric_info": None if card.metric in BUILT_IN else MetricInfo.of(metric),
         "score": None,
         "interval": None,
-        "n_clips": int(scored.sum()),
+        "n_clips": int((tested.repeats == 0).sum()),
         "complete": dataset.complete,
         "protocol": card.protocol,
         "fingerprint": dataset.fingerprint,
         "synthetic": card.synthetic,
         "card": card,
-        "notes": list(dataset.notes),
-        "folds": _score_folds(dataset, outputs, reports),
+        "notes": notes,
+        "folds": _score_folds(dataset, tested, metric, reports),
+        "outputs_digest": _digest(dataset, outputs),
     }
-    if not scored.any():
-        fields["notes"].append(Note(text="There are no test labels, so there is no score to rank."))
+    if not len(tested.truth):
+        notes.append(Note(text="There are no test labels, so there is no score to rank."))
         return fields
 
-    rows, outputs = rows[scored], outputs[scored]
-    names, speakers, truth, fused = _units(dataset, rows, outputs)
-    sources = ["moments"] if not card.classes else ["confusion", "ranking"] if ranked_scores else ["confusion"]
-    totals = {source: tally(source, truth, fused) for source in sources}
-    fields["totals"] = {source: values.tolist() for source, values in totals.items()}
-    fields["metrics"] = {name: float(metric(totals)) for name, metric in METRICS.items() if metric.source in totals}
-    fields["score"] = score = fields["metrics"][card.metric]
-    if card.classes:
-        counts = zip(card.classes, totals["confusion"].diagonal(), totals["confusion"].sum(1), strict=True)
-        fields["class_recall"] = {name: 100 * hits / count for name, hits, count in counts if count}
+    scored = tested.scored(metric)
+    fields |= {"score": scored.score, "interval": scored.interval, "repeat_scores": scored.repeat_scores}
+    fields |= {"bootstrap": scored.bootstrap, "details": _details(dataset, tested, metric)}
+    fields |= _other_figures(card, tested, ranked_scores)
+    fields["metrics"][card.metric] = scored.score
     if card.unit == "speaker":
-        fields["per_recording_score"] = measure(card.metric, dataset.labels[rows], outputs)
+        fields["per_recording_score"] = _defined(replace(tested, fused=False).score(metric))
     fold_scores = [fold.score for fold in fields["folds"] if fold.score is not None]
     if len(fold_scores) > 1:
         fields |= {"fold_mean": np.mean(fold_scores), "fold_sd": np.std(fold_scores, ddof=1)}
 
-    known = None not in speakers
-    # The draws are public. A secret order keeps anyone from tracing replicates back to a speaker.
-    hidden = {name: digest(dataset.secret, name) for name in set(speakers if known else names)}
-    groups = np.array([hidden[name] for name in (speakers if known else names)])
-    one_label_each = len(set(zip(groups, truth, strict=True))) == len(hidden)
-    fields["bootstrap"] = bootstrap = resample(
-        card.metric,
-        truth,
-        fused,
-        groups,
-        unit="speaker" if known else "clip",
-        stratified=bool(card.classes) and one_label_each,
-        seed=int(dataset.fingerprint[:8], 16),
-    )
-    if bootstrap:
-        fields["interval"] = bootstrap.interval(score, card.metric)
-    else:
-        fields["notes"].append(Note(text="One test speaker gives no interval."))
-    if card.unit == "speaker" and fields["interval"] == (100, 100):
-        fields["notes"].append(Note(text="No speaker was misjudged, so the interval has no width. It is too narrow."))
-    if not known:
-        fields["notes"].append(Note(text="Without speaker ids the interval is over clips, and far too narrow."))
-    fields["details"] = _details(dataset, names, speakers, truth, fused)
+    if fields["levelled"] and metric.compares_clips:
+        notes.append(Note(text=_LEVELLED))
+    if scored.bootstrap is None and len(np.unique(tested.groups)) == 1:
+        notes.append(Note(text="One test speaker gives no interval."))
+    elif scored.bootstrap is None:
+        notes.append(Note(text=f"There is no interval: {metric.label} is undefined on most draws of the speakers."))
+    if tested.drawn == "clip":
+        notes.append(Note(text="Without speaker ids the interval is over clips, and far too narrow."))
     return fields
 
 
-def _units(
-    dataset: Dataset, rows: np.ndarray, outputs: np.ndarray
-) -> tuple[list[str], list[str | None], np.ndarray, np.ndarray]:
-    """The names, speakers, labels and outputs of what is scored: clips, or speakers."""
-    speakers, truth = [dataset.clips[row].speaker for row in rows], dataset.labels[rows]
-    if dataset.card.unit == "clip":
-        return [without_audio_suffix(dataset.clips[row].name) for row in rows], speakers, truth, outputs
-    names, truth, fused = fuse(np.array(speakers), truth, outputs)
-    return names.tolist(), names.tolist(), truth, fused
+def _defined(score: float) -> float | None:
+    return score if math.isfinite(score) else None
 
 
-def _score_folds(dataset: Dataset, outputs: np.ndarray, reports: Sequence[FoldReport]) -> list[FoldReport]:
-    scored, first = [], 0
+def _digest(dataset: Dataset, outputs: np.ndarray) -> str:
+    # Adding 0 turns -0.0 into 0.0. The secret keeps a published digest from confirming a guess at the outputs.
+    rounded = np.round(outputs.astype(float), 9) + 0.0
+    return digest(dataset.secret, hashlib.sha256(rounded.tobytes()).hexdigest())[:16]
+
+
+def _other_figures(card: TaskCard, tested: Outputs, ranked_scores: bool) -> dict[str, Any]:
+    """The totals of each deal, and every built-in metric that fits the task."""
+    names = [name for name in BUILT_IN if METRICS[name].classification == bool(card.classes)]
+    sources = ["confusion", "ranking"] if card.classes else ["moments"]
+    if card.classes and not ranked_scores:
+        names.remove("auc")
+        sources.remove("ranking")
+    totals = [{source: tally(source, deal.truth, deal.outputs).tolist() for source in sources} for deal in tested.deals]
+    pairs = zip(tested.deals, tested.levelled_deals, strict=True)
+    figures = {
+        "totals": totals[0],
+        "later_totals": totals[1:],
+        "metrics": {name: tested.score(metric_for(card, name)) for name in names},
+        "levelled": any(not np.array_equal(raw.outputs, levelled.outputs) for raw, levelled in pairs),
+    }
+    if card.classes:
+        confusion = np.sum([deal["confusion"] for deal in totals], axis=0)
+        counts = zip(card.classes, confusion.diagonal(), confusion.sum(1), strict=True)
+        figures["class_recall"] = {name: 100 * hits / count for name, hits, count in counts if count}
+    return figures
+
+
+def _score_folds(dataset: Dataset, tested: Outputs, metric: Metric, reports: Sequence[FoldReport]) -> list[FoldReport]:
+    scored = []
     for index, fold in enumerate(dataset.folds):
-        labelled, last = dataset.labelled[fold.test], first + len(fold.test)
-        speakers = {dataset.clips[row].speaker for row in fold.test}
-        update: dict[str, Any] = {"n_speakers": None if None in speakers else len(speakers)}
-        if labelled.any():
-            *_, truth, fused = _units(dataset, fold.test[labelled], outputs[first:last][labelled])
-            update["score"] = measure(dataset.card.metric, truth, fused)
+        speakers = {dataset.clips[row].speaker for row in fold.test.tolist()}
+        update: dict[str, Any] = {"repeat": fold.repeat, "n_speakers": None if None in speakers else len(speakers)}
+        if (rows := tested.folds == index).any():
+            update["score"] = _defined(tested.subset(rows).score(metric))
         report = reports[index] if reports else FoldReport(name=fold.name, n_clips=len(fold.test))
         scored.append(report.model_copy(update=update))
-        first = last
     return scored
 
 
-def _details(
-    dataset: Dataset, names: list[str], speakers: list[str | None], truth: np.ndarray, outputs: np.ndarray
-) -> Details:
-    classes, rows_of = np.array(dataset.card.classes), dict[str, list[int]]()
+def _details(dataset: Dataset, tested: Outputs, metric: Metric) -> Details:
+    first, rows = tested.subset(tested.repeats == 0), dataset.first_deal().test_rows
+    clips = [dataset.clips[row] for row in rows[dataset.labelled[rows]].tolist()]
+    names, speakers = [without_audio_suffix(clip.name) for clip in clips], [clip.speaker for clip in clips]
+    truth, outputs = first.truth, first.values
+    if first.fused:
+        ids, truth, outputs = fuse(np.array(speakers), truth, outputs)
+        names, speakers = ids.tolist(), ids.tolist()
+
+    rows_of: dict[str, list[int]] = {}
     for row, speaker in enumerate(speakers):
         if speaker is not None:
             rows_of.setdefault(speaker, []).append(row)
+    scores = {speaker: metric.value_or_nan(truth[own], outputs[own]) for speaker, own in sorted(rows_of.items())}
+    classes = np.array(dataset.card.classes)
     return Details(
         names=tuple(names),
         speakers=tuple(speakers),
         truth=(classes[truth] if len(classes) else truth).tolist(),
         predicted=(classes[outputs.argmax(1)] if len(classes) else outputs).tolist(),
-        speaker_scores={
-            speaker: round(measure(dataset.card.metric, truth[rows], outputs[rows]), 4)
-            for speaker, rows in sorted(rows_of.items())
-        },
+        speaker_scores={speaker: round(score, 4) for speaker, score in scores.items() if math.isfinite(score)},
     )
 
 
@@ -138,11 +155,11 @@ def write_result(result: Result, dataset: Dataset, outputs: np.ndarray, out: Pat
     """Write the run's folder under `out`. `result.json` comes last, and marks it as finished."""
     folder = result_folder(out, result.task, result.method, result.run_id)
     remove_partials(folder)
-    clips = [dataset.clips[row] for row in dataset.test_rows]
-    predictions = Predictions(clips, dataset.card.classes, outputs).by_name()
+    clips = [dataset.clips[row] for row in dataset.first_deal().test_rows.tolist()]
+    predictions = Predictions(clips, dataset.card.classes, outputs[: len(clips)]).by_name()
     with atomic_write(folder / "predictions.csv") as file:
         file.write(predictions.to_csv().encode())
+    with atomic_write(folder / OUTPUTS_FILE) as file:
+        file.write(outputs_csv(dataset, outputs).encode(errors="backslashreplace"))
     dataset.task.write_submission(predictions, folder)
-    with atomic_write(folder / "result.json") as file:
-        file.write(result.to_json().encode())
-    return load_result(folder)
+    return save_result(result, folder / "result.json")

@@ -1,89 +1,119 @@
 """A result in a few lines."""
 
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
 lazy from rich.table import Table
 
-from parabench.contracts.metrics import METRICS
-from parabench.results.result import Result
+from parabench.contracts.clip import Note
+from parabench.results.fields import ResultFields, metric_of
+from parabench.results.wording import (
+    SPEAKERS_NOT_CHECKED,
+    corpus_marks,
+    drawn_text,
+    entry_name,
+    method_marks,
+    seen_text,
+    span,
+    with_marks,
+)
 from parabench.util.terminal import console, print_table
 
+_TRACKS = {
+    "whole-test-set": "uses the test audio as a whole, ranked apart",
+    "undeclared": "track not declared, ranked apart until --track gives it",
+}
 
-def headline(result: Result) -> str:
-    metric = METRICS[result.metric]
-    if result.score is None:
-        return "No score: there are no test labels"
-    text = f"{metric.label} {metric.format(result.score)}"
-    if result.interval and result.bootstrap:
-        low, high = map(metric.format, result.interval)
-        text += f"  (95% interval {low} to {high}, over {result.bootstrap.groups} {result.bootstrap.unit}s)"
+
+def title(result: ResultFields) -> str:
+    text = f"{result.method} on {result.task}"
+    if result.trained_on:
+        text += f", trained on {' + '.join(result.trained_on)}"
+    if result.synthetic:
+        text += " (synthetic audio, not speech)"
     return text
 
 
-def summary_rows(result: Result) -> list[tuple[str, str]]:
+def headline(result: ResultFields) -> str:
+    metric = metric_of(result)
+    if result.score is None:
+        return "No score: there are no test labels"
+    remarks = []
+    if result.interval:
+        remarks.append(f"95% interval {span(result.interval, metric)}, over {drawn_text(result)}")
+    if result.speakers_unchecked:
+        remarks.append(SPEAKERS_NOT_CHECKED)
+    text = f"{metric.label} {metric.format(result.score)}"
+    return f"{text}  ({'; '.join(remarks)})" if remarks else text
+
+
+def summary_rows(result: ResultFields) -> list[tuple[str, str]]:
     """(label, text) for whatever this result has to tell."""
-    metric, run = METRICS[result.metric], result.provenance
-    others = {name: value for name, value in result.metrics.items() if name not in (result.metric, "recall")}
-    marks = [
-        f"{result.protocol} protocol",
-        "uses the test audio as a whole, ranked apart" * (result.track == "whole-test-set"),
-        "self-reported" * result.self_reported,
-        "speaker overlap cannot be checked" * (result.speaker_check == "unverifiable"),
-    ]
-    rows = [
-        ("Scored", f"{result.n_clips} clips" + ", fused per speaker" * (result.card.unit == "speaker")),
-        (
-            "Per recording",
-            "" if result.per_recording_score is None else metric.format(result.per_recording_score),
-        ),
-        (
-            "Tuning score",
-            "" if result.tuning_score is None else f"{metric.format(result.tuning_score)}, not ranked",
-        ),
-        ("Folds", _fold_spread(result)),
-        ("Recall", ", ".join(f"{name} {value:.1f}" for name, value in result.class_recall.items())),
-        (
-            "Also",
-            ", ".join(f"{METRICS[name].label} {METRICS[name].format(value)}" for name, value in others.items()),
-        ),
-        *(("Chosen" * (place == 0), text) for place, text in enumerate(_choices(result))),
-        ("Run", "; ".join(filter(None, marks))),
-        *(
-            ("Note", f"{note.text} {', '.join(note.names[:5])}{' ...' * (len(note.names) > 5)}")
-            for note in result.notes
-        ),
-        ("Time", ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in run.seconds.items())),
-    ]
-    return [(label, text.strip()) for label, text in rows if text]
+    show = metric_of(result).format
+    fused = ", fused per speaker" if result.card.unit == "speaker" else ""
+    rows = [("Scored", f"{result.n_clips} clips{fused}")]
+    if result.shortcut:
+        rows.append(("Shortcuts", result.shortcut.sentence(show)))
+    if result.per_recording_score is not None:
+        rows.append(("Per recording", show(result.per_recording_score)))
+    if result.tuning_score is not None:
+        rows.append(("Tuning score", f"{show(result.tuning_score)}, not ranked"))
+    if scores := result.repeat_scores:
+        spread = f"{show(min(scores))} to {show(max(scores))}, SD {show(statistics.stdev(scores))}"
+        rows.append(("Deals", f"{spread} (the score is the mean of {len(scores)} deals of the speakers into folds)"))
+    if result.fold_mean is not None and result.fold_sd is not None:
+        count = sum(fold.score is not None for fold in result.folds) or len(result.folds)
+        rows.append(("Folds", f"{show(result.fold_mean)} ± {show(result.fold_sd)} (mean and SD of {count})"))
+    rows.append(("Recall", ", ".join(f"{name} {value:.1f}" for name, value in result.class_recall.items())))
+    rows.append(("Also", _other_metrics(result)))
+    rows += [("" if place else "Chosen", text) for place, text in enumerate(_choices(result))]
+    if result.provenance.models or result.seen_corpora or result.self_reported:
+        rows.append(("Model has seen", seen_text(result)))
+    rows.append(("Run", _run_marks(result)))
+    rows += [("Note", _note(note)) for note in result.notes]
+    rows.append(("Time", ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in result.provenance.seconds.items())))
+    return [(label, text) for label, text in rows if text]
 
 
-def title(result: Result) -> str:
-    return f"{result.method} on {result.task}" + " (synthetic audio, not speech)" * result.synthetic
+def _other_metrics(result: ResultFields) -> str:
+    others = [metric_of(result, name) for name in result.metrics if name not in (result.metric, "recall")]
+    return ", ".join(f"{metric.label} {metric.format(result.metrics[metric.name])}" for metric in others)
 
 
-def _fold_spread(result: Result) -> str:
-    if result.fold_mean is None or result.fold_sd is None:
-        return ""
-    show = METRICS[result.metric].format
-    return f"{show(result.fold_mean)} ± {show(result.fold_sd)} (mean and SD of {len(result.folds)})"
+def _run_marks(result: ResultFields) -> str:
+    marks = [f"{result.protocol} protocol"]
+    if result.track in _TRACKS:
+        marks.append(_TRACKS[result.track])
+    if result.self_reported:
+        marks.append("self-reported")
+    if result.speakers_unchecked:
+        marks.append("speaker overlap cannot be checked")
+    return "; ".join(marks)
 
 
-def _choices(result: Result) -> list[str]:
+def _first_few(texts: Sequence[str], most: int) -> str:
+    return ", ".join([*texts[:most], "..."] if len(texts) > most else texts)
+
+
+def _note(note: Note) -> str:
+    return f"{note.text} {_first_few(note.names, 5)}".strip()
+
+
+def _choices(result: ResultFields) -> list[str]:
     counts: dict[str, Counter] = {}
     for fold in result.folds:
         for name, value in fold.choices.items():
             counts.setdefault(name, Counter())[f"{value:g}" if isinstance(value, float) else str(value)] += 1
-    return [
-        f"{name}: "
-        + ", ".join(f"{value} ({n}×)" if len(values) > 1 else value for value, n in values.most_common(4))
-        + ", ..." * (len(values) > 4)
-        for name, values in counts.items()
-    ]
+    lines = []
+    for name, values in counts.items():
+        texts = [f"{value} ({n}×)" for value, n in values.most_common()] if len(values) > 1 else list(values)
+        lines.append(f"{name}: {_first_few(texts, 4)}")
+    return lines
 
 
-def summary_html(result: Result) -> str:
+def summary_html(result: ResultFields) -> str:
     """The summary as a notebook shows it."""
     rows = "".join(
         f'<tr><th>{escape(label)}</th><td style="text-align: left">{escape(text)}</td></tr>'
@@ -92,27 +122,30 @@ def summary_html(result: Result) -> str:
     return f"<p><b>{escape(title(result))}</b><br>{escape(headline(result))}</p><table>{rows}</table>"
 
 
-def print_overview(results: Sequence[Result]) -> None:
+def print_overview(results: Sequence[ResultFields]) -> None:
     """A line per result, then where their files are."""
-    print_table(["Task", "Method", "Score", "95% interval"], map(_overview_row, results))
+    print_table(["Task", "Method", "Score", "95% interval", "Remarks"], map(_overview_row, results))
     for folder in dict.fromkeys(result.path.parent.parent for result in results if result.path):
         console().print(f"Files: {folder}", soft_wrap=True)
 
 
-def _overview_row(result: Result) -> tuple[str, ...]:
-    metric, seed = METRICS[result.metric], result.provenance.seed
-    over_clips = result.bootstrap is not None and result.bootstrap.unit == "clip"
+def _overview_row(result: ResultFields) -> tuple[str, ...]:
+    metric, seed = metric_of(result), result.provenance.seed
+    remarks = [*corpus_marks(result), *method_marks(result)]
+    if result.bootstrap and result.bootstrap.unit == "clip":
+        remarks.append("interval over clips: too narrow")
+    if result.shortcut and not result.shortcut.ahead:
+        remarks.append(f"not clearly ahead of shortcuts ({metric.format(result.shortcut.score)})")
     return (
-        result.task + " (not speech)" * result.synthetic + " (incomplete)" * (not result.complete),
-        f"{result.method} {result.variant}".strip()
-        + f" (seed {seed})" * bool(seed)
-        + " (whole test set)" * (result.track == "whole-test-set"),
+        result.task,
+        with_marks(entry_name(result), [f"seed {seed}"] if seed else []),
         "no test labels" if result.score is None else f"{metric.label} {metric.format(result.score)}",
-        " to ".join(map(metric.format, result.interval or ())) + " (over clips: too narrow)" * over_clips,
+        span(result.interval, metric),
+        "; ".join(remarks),
     )
 
 
-def print_summary(result: Result) -> None:
+def print_summary(result: ResultFields) -> None:
     """Print what `parabench run` prints."""
     table, output = Table.grid(padding=(0, 2)), console()
     table.add_column(style="dim", no_wrap=True)
