@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import parabench as pb
-from parabench.audio import decoding
+from parabench.audio import decoding, tracks
 from parabench.corpus.audio_facts import sound_facts, source_of
 from toys import write_tone
 
@@ -61,7 +61,7 @@ def test_streaming_equals_resampling_at_once(tmp_path_factory, rate, length, blo
     samples = np.random.default_rng(length).uniform(-1, 1, length).astype(np.float32)
     soundfile.write(path, samples, rate, subtype="FLOAT")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "_BLOCK", block)
+        patch.setattr(tracks, "_BLOCK", block)
         waveform = pb.read_waveform(path)
     whole = soxr.resample(samples, rate, 16_000)
     np.testing.assert_allclose(waveform, np.pad(whole, (0, max(0, 1600 - len(whole)))), atol=1e-5)
@@ -85,26 +85,23 @@ def test_a_truncated_file_is_refused(tmp_path, name):
         decoding.inspect(path)
 
 
-def test_an_mp3_that_would_be_read_only_in_part_is_refused(tmp_path):
+def test_an_mp3_of_variable_rate_without_an_index_is_read_whole(tmp_path):
     path = write_tone(tmp_path / "a.mp3", 300, seconds=3, rate=48_000)
     encoded = path.read_bytes()
     path.write_bytes(encoded[encoded.index(b"\xff\xfb", 4) :])  # without the index in its first frame
     assert soundfile.info(path).duration < 2
-    with pytest.raises(pb.ParabenchError, match="only its start can be decoded"):
-        decoding.inspect(path)
+    assert decoding.inspect(path).seconds == pytest.approx(3, abs=0.1)
 
 
-def test_a_wav_written_to_a_pipe_is_read_whole(tmp_path):
-    path = write_tone(tmp_path / "a.wav", 300)
-    encoded = bytearray(path.read_bytes())
-    encoded[4:8] = encoded[40:44] = b"\xff" * 4
-    path.write_bytes(encoded)
-    assert decoding.inspect(path).seconds == 0.2
+def test_times_that_count_samples_are_shown_with_their_unit(tmp_path):
+    with pytest.raises(pb.ParabenchError, match=r"lasts 0\.20 s.* start 800 and end 1600 \(read as seconds\)"):
+        decoding.inspect(write_tone(tmp_path / "a.wav", 300), 800, 1600)
 
 
 def test_one_message_names_every_bad_file(tmp_path):
     whole = write_tone(tmp_path / "good.wav", 300).read_bytes()
     files = {"empty.wav": b"", "header.wav": whole[:44], "cut.wav": whole[:999], "phone.m4a": b"\0\0\0 ftypM4A " * 9}
+    files["pointer.wav"] = b"version https://git-lfs.github.com/spec/v1\n"
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     soundfile.write(tmp_path / "none.wav", np.zeros(0), 16_000)
@@ -114,13 +111,14 @@ def test_one_message_names_every_bad_file(tmp_path):
         "empty.wav": "0 bytes",
         "header.wav": "truncated",
         "cut.wav": "truncated",
-        "phone.m4a": "ffmpeg",
+        "phone.m4a": "damaged",
+        "pointer.wav": "Git LFS",
         "none.wav": "no samples",
         "nan.wav": "NaN",
         "folder.wav": "not a file",
         "missing.wav": "no such file",
     }
-    with pytest.raises(pb.ParabenchError, match="8 of 9 clips") as refusal:
+    with pytest.raises(pb.ParabenchError, match="9 of 10 clips") as refusal:
         sound_facts([pb.Clip(name, tmp_path / name) for name in ["good.wav", *reasons]])
     for line, (name, reason) in zip(str(refusal.value).splitlines()[1:], reasons.items(), strict=True):
         assert str(tmp_path / name) in line

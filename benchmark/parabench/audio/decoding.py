@@ -2,21 +2,16 @@
 
 import hashlib
 import math
-import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-lazy import soundfile
 lazy import soxr
-lazy from soundfile import SoundFile
 
-from parabench.audio.truncation import check_header, check_read_to_end
+from parabench.audio.tracks import Track, open_track
 from parabench.util.errors import ParabenchError
 
 SAMPLE_RATE = 16_000
@@ -24,7 +19,8 @@ SHORTEST = SAMPLE_RATE // 10
 """Shorter clips are padded with zeros to this many samples, so that each has a few frames."""
 LONGEST_HOURS = 4
 _LOUDEST = 2.0**31
-_BLOCK = 1 << 20
+_CANCELLING = 0.05
+"""Channels cancel if their sum keeps less than this share of their energy. Unrelated channels keep all of it."""
 
 
 class AudioFacts(NamedTuple):
@@ -63,7 +59,7 @@ class Source:
     """These three are the file's own, as in `AudioFacts`."""
 
     def load(self) -> np.ndarray:
-        waveform = read_waveform(self.path, self.start, self.end)
+        waveform = read_waveform(self.path, self.start, self.end, self.channel)
         # Features of the new audio would be cached under the old audio's key, for good.
         if self.modified not in (0, self.path.stat().st_mtime_ns):
             raise ParabenchError(f"{self.path} was changed during the run. Run it again.")
@@ -72,89 +68,101 @@ class Source:
         return waveform
 
 
-def read_waveform(path: str | Path, start: float | None = None, end: float | None = None) -> np.ndarray:
-    """float32 samples at 16 kHz: the mean of the channels, resampled by soxr."""
+def read_waveform(
+    path: str | Path, start: float | None = None, end: float | None = None, channel: int | None = None
+) -> np.ndarray:
+    """float32 samples at 16 kHz, of one channel (counted from 0) or else of the channels' mean."""
+    # A bytearray grows in place, so that a long clip is never held twice.
+    samples = bytearray()
     try:
-        with _open(Path(path)) as file:
-            first, last = _span(file, start, end)
-            waveform = np.zeros(max(SHORTEST, (last - first) * SAMPLE_RATE // file.samplerate + 2), np.float32)
-            filled = 0
-            for block in _resampled(_mono_blocks(file, first, last), file.samplerate):
-                waveform[filled : filled + len(block)] = block
-                filled += len(block)
+        with open_track(Path(path)) as track:
+            mono = _Mono(track, start, end, channel)
+            for block in _resampled(mono.blocks(), track.rate):
+                samples += block.data
     except ParabenchError as error:
         raise ParabenchError(f"{path}: {error}") from None
-    return waveform[: max(SHORTEST, filled)]
+    if mono.cancels():
+        return read_waveform(path, start, end, 0)
+    waveform = np.frombuffer(samples, np.float32)
+    return np.pad(waveform, (0, SHORTEST - len(waveform))) if len(waveform) < SHORTEST else waveform
 
 
-def inspect(path: Path, start: float | None = None, end: float | None = None) -> AudioFacts:
+def inspect(path: Path, start: float | None = None, end: float | None = None, channel: int | None = None) -> AudioFacts:
     """Decode the whole clip. Raises ParabenchError with the reason, if it is damaged."""
-    with _open(path) as file:
-        modified, rate = os.fstat(file.name).st_mtime_ns, file.samplerate
-        check_header(file, path)
-        content, samples, peak = hashlib.sha256(b"%d" % rate), 0, 0.0
-        for block in _mono_blocks(file, *_span(file, start, end)):
+    with open_track(path) as track:
+        modified, mono = path.stat().st_mtime_ns, _Mono(track, start, end, channel)
+        content, samples, peak = hashlib.sha256(b"%d" % track.rate), 0, 0.0
+        for block in mono.blocks():
             block_peak = float(np.abs(block).max())
             if not block_peak <= _LOUDEST:
                 raise ParabenchError("it holds NaN or infinite samples")
             content.update(block.data)
             samples, peak = samples + len(block), max(peak, block_peak)
-        if end is None:
-            check_read_to_end(file, file.name)
-        codec = "flac" if file.format == "FLAC" else file.subtype.lower()
-        return AudioFacts(content.hexdigest()[:32], samples / rate, rate, file.channels, peak, modified, codec)
+    if mono.cancels():
+        return inspect(path, start, end, 0)._replace(channels_cancel=True)
+    return AudioFacts(
+        content=content.hexdigest()[:32],
+        seconds=samples / track.rate,
+        rate=track.rate,
+        channels=track.channels,
+        peak=peak,
+        modified=modified,
+        codec=track.codec,
+        channel=channel,
+    )
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[SoundFile]:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise ParabenchError("it is not a file")
-        if not status.st_size:
-            raise ParabenchError("the file is empty (0 bytes)")
-        # Given a descriptor, which it then owns, soundfile goes by the content and never by the name.
-        with soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as file:
-            yield file
-    except OSError as error:
-        raise ParabenchError(str(error.strerror).lower()) from None
-    except soundfile.LibsndfileError as error:
-        raise ParabenchError(
-            f"damaged, or not in a readable format ({error.error_string.strip(' .')}). "
-            "Convert M4A and the like with: ffmpeg -i IN OUT.wav"
-        ) from None
+class _Mono:
+    """A clip's samples at the file's own rate."""
+
+    def __init__(self, track: Track, start: float | None, end: float | None, channel: int | None) -> None:
+        if channel is not None and not 0 <= channel < track.channels:
+            known = "channel 0" if track.channels == 1 else f"channels 0 to {track.channels - 1}"
+            raise ParabenchError(f"it has no channel {channel}, only {known}")
+        self._track, self._span = track, _span(track, start or 0, end)
+        self._channel = 0 if track.channels == 1 else channel
+        self._energy_of_channels = self._energy_of_sum = 0.0
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        samples = 0
+        for block in self._track.blocks(*self._span):
+            samples += len(block)
+            _check_length(samples / self._track.rate)
+            if self._channel is not None:
+                yield np.ascontiguousarray(block[:, self._channel])
+                continue
+            total = reduce(np.add, block.T)
+            self._energy_of_channels += float(np.einsum("ij,ij->", block, block))
+            self._energy_of_sum += float(np.einsum("i,i->", total, total))
+            yield total / self._track.channels
+
+    def cancels(self) -> bool:
+        """Known once the blocks have been read."""
+        return self._energy_of_sum < _CANCELLING * self._energy_of_channels
 
 
-def _span(file: SoundFile, start: float | None, end: float | None) -> tuple[int, int]:
-    """The clip's first frame, and the one after its last."""
-    rate, start = file.samplerate, start or 0
+def _span(track: Track, start: float, end: float | None) -> tuple[int, int | None]:
+    """The clip's first sample, and the one after its last; None for the file's end."""
     if not (0 <= start < math.inf and (end is None or start <= end < math.inf)):
         raise ParabenchError(f"a clip cannot start at {start} s and end at {end} s")
+    if not start and end is None:
+        _check_length(track.stated_seconds)
+        return 0, None
+    rate, length = track.rate, track.length()
     first = round(start * rate)
-    last = file.frames if end is None else round(end * rate)
+    last = length if end is None else round(end * rate)
     # Annotation tools round times, so an end just past the last sample means the last sample.
-    if last > file.frames + rate // 20 or (first and first >= file.frames):
-        raise ParabenchError(f"it lasts {file.frames / rate:.2f} s, less than the clip's start or end")
-    last = min(last, file.frames)
-    if last - first > LONGEST_HOURS * 3600 * rate:
-        raise ParabenchError(f"it is longer than the limit of {LONGEST_HOURS} hours, or does not state its length")
+    if last > length + rate // 10 or (first and first >= length):
+        times = f"start {start:.10g}" if end is None else f"start {start:.10g} and end {end:.10g}"
+        raise ParabenchError(f"it lasts {length / rate:.2f} s, too short for the clip's {times} (read as seconds)")
+    last = min(last, length)
+    _check_length((last - first) / rate)
     return first, last
 
 
-def _mono_blocks(file: SoundFile, first: int, last: int) -> Iterator[np.ndarray]:
-    position = file.seek(first) if first and file.seekable() else 0
-    while position < last:
-        # Codecs that cannot seek, such as GSM, are read up to the start.
-        wanted = (first if position < first else last) - position
-        block = file.read(min(wanted, _BLOCK // file.channels), dtype="float32", always_2d=True)
-        if not len(block):
-            # An MP3 without an index only estimates its length.
-            if file.format == "MP3" and last - position < 0.05 * file.frames:
-                return
-            raise ParabenchError(f"truncated: its last {(last - position) / file.samplerate:.2f} s are missing")
-        position += len(block)
-        if position > first:
-            yield block[:, 0] if file.channels == 1 else reduce(np.add, block.T) / file.channels
+def _check_length(seconds: float) -> None:
+    if seconds > LONGEST_HOURS * 3600:
+        raise ParabenchError(f"it is longer than the limit of {LONGEST_HOURS} hours")
 
 
 def _resampled(blocks: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:

@@ -7,9 +7,11 @@ from pathlib import Path
 from parabench.util.errors import ParabenchError, listing
 from parabench.util.folders import walk
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64", ".m4a", ".aac"}
-)
+_LOSSLESS = (".wav", ".flac", ".sph", ".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".rf64", ".wv")
+_LOSSY = (".m4a", ".aac", ".ogg", ".oga", ".opus", ".mp3", ".wma", ".amr", ".mka")
+_VIDEO = (".webm", ".mp4", ".m4v", ".mov", ".mkv", ".avi", ".flv", ".wmv", ".mpg", ".mpeg", ".3gp", ".ogv")
+_RANK = {suffix: place for place, suffix in enumerate((*_LOSSLESS, *_LOSSY, *_VIDEO))}
+AUDIO_SUFFIXES = frozenset(_RANK)
 
 
 def without_audio_suffix(name: str) -> str:
@@ -20,10 +22,10 @@ def without_audio_suffix(name: str) -> str:
 def find_audio(root: Path, pattern: str) -> dict[str, Path]:
     """The audio files under `root` whose name without extension matches `pattern`, by that name.
 
-    Of one recording in several encodings side by side, the WAV or else the FLAC is taken.
+    Of one recording in several encodings side by side, the best is taken: WAV, then FLAC, and video last.
     Raises if there is none, or if a name occurs in two folders.
     """
-    wanted, rank = re.compile(pattern), {".wav": 0, ".flac": 1}
+    wanted = re.compile(pattern)
     found: dict[str, list[Path]] = {}
     for folder, name in walk(root):
         stem = without_audio_suffix(name)
@@ -31,8 +33,12 @@ def find_audio(root: Path, pattern: str) -> dict[str, Path]:
             found.setdefault(stem, []).append(Path(folder, name))
     if not found:
         raise ParabenchError(f"No audio file under {root} has a name like {pattern}. Is it the right corpus?")
+    for stem, paths in found.items():
+        # Corpora often ship the video in one folder and its sound in another.
+        if len(paths) > 1:
+            found[stem] = [path for path in paths if path.suffix.lower() not in _VIDEO] or paths
     twice = [paths for paths in found.values() if len(paths) > 1 and len({path.parent for path in paths}) > 1]
     if twice:
         pairs = (" and ".join(map(str, paths)) for paths in twice)
         raise ParabenchError(f"{root} holds the same clip name in several folders:{listing(pairs)}")
-    return {stem: min(paths, key=lambda path: rank.get(path.suffix.lower(), 2)) for stem, paths in found.items()}
+    return {stem: min(paths, key=lambda path: _RANK[path.suffix.lower()]) for stem, paths in found.items()}

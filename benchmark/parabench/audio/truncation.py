@@ -1,43 +1,63 @@
-"""Signs that an audio file was cut short. libsndfile reads most such files without complaint."""
+"""Whether a file holds what its header promises. The decoders read most cut files without complaint."""
 
 import os
 import re
-from pathlib import Path
+from typing import BinaryIO
 
 lazy from soundfile import SoundFile
 
 from parabench.util.errors import ParabenchError
 
-_STREAMED_SIZE = 0x7FFF0000
-"""Programs that write a WAV to a pipe put a size of at least this in its header."""
-_SIZE_MISMATCH = re.compile(r"(?m)^\s*(?:data|SSND|Data Size|riff)\s*: (\d+) \(should be (\d+)\)")
+_SIZE_MISMATCH = re.compile(r"(?m)^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)")
 _SPHERE_HEADER_BYTES = 1024
+_LONGEST_OGG_PAGE = 65_307
+_LONGEST_JUNK = 512
+"""Bytes after a WAV's audio that are not worth taking for more audio."""
 
 
-def check_header(file: SoundFile, path: Path) -> None:
-    """Compare what the header promises with what is there. But for SPHERE, libsndfile's log has both."""
-    log = file.extra_info
-    for declared, found in _SIZE_MISMATCH.findall(log):
-        if int(found) + 1 < int(declared) < _STREAMED_SIZE:
-            raise ParabenchError(f"truncated: it holds {found} of its {declared} bytes of audio")
-    if "Junk after the last page" in log:
+def check_stated_size(sound: SoundFile, file: BinaryIO) -> None:
+    """For uncompressed audio. libsndfile logs both sizes, except for SPHERE."""
+    for stated, found in _SIZE_MISMATCH.findall(sound.extra_info):
+        if int(found) + 1 < int(stated) and not _is_placeholder(int(stated)):
+            raise ParabenchError(f"truncated: it holds {found} of its {stated} bytes of audio")
+    if sound.format == "NIST":
+        file.seek(0)
+        count = re.search(rb"sample_count -i (\d+)", file.read(_SPHERE_HEADER_BYTES))
+        # Some SPHERE files count the samples of all their channels.
+        if count and sound.frames < int(count[1]) != sound.frames * sound.channels:
+            raise ParabenchError(f"truncated: it holds {sound.frames} of its {int(count[1])} samples")
+
+
+def _is_placeholder(size: int) -> bool:
+    """A program that writes to a pipe cannot know the size, and states one at or just under 2 GiB, 4 GiB or more."""
+    return size >= 2**40 or any(-64 <= limit - size <= 2**24 for limit in (2**31, 2**32))
+
+
+def check_last_ogg_page(file: BinaryIO) -> None:
+    """Ogg states no length, but each page states its own."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _LONGEST_OGG_PAGE))
+    tail = file.read()
+    page = tail[tail.rfind(b"OggS") :]
+    if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
         raise ParabenchError("truncated: it ends within an Ogg page")
-    if file.format == "NIST":
-        with path.open("rb") as raw:
-            promise = re.search(rb"sample_count -i (\d+)", raw.read(_SPHERE_HEADER_BYTES))
-    else:
-        promise = re.search(rb"does not match value from 'ds64' chunk of (\d+)", log.encode())
-    # Some SPHERE files count the samples of all their channels.
-    if promise and file.frames < int(promise[1]) != file.frames * file.channels:
-        raise ParabenchError(f"truncated: it holds {file.frames} of its {int(promise[1])} samples")
 
 
-def check_read_to_end(file: SoundFile, descriptor: int) -> None:
-    """libsndfile guesses the length of an MP3 without an index from its first frame, and stops there."""
-    if file.format == "MP3":
-        size = os.fstat(descriptor).st_size
-        if size - os.lseek(descriptor, 0, os.SEEK_CUR) > max(4096, 0.05 * size):
-            raise ParabenchError(
-                "only its start can be decoded, as with an MP3 of variable bit rate that has no index. "
-                "Convert it with: ffmpeg -i IN OUT.wav"
-            )
+def wav_header_is_stale(file: BinaryIO) -> bool:
+    """Whether the audio goes on past its stated size, as when a recorder stops before it updates the header."""
+    size, place, name = file.seek(0, os.SEEK_END), 12, b""
+    while name != b"data":
+        file.seek(place)
+        name, length = file.read(4), int.from_bytes(file.read(4), "little")
+        place += 8 + length
+        if size - place <= _LONGEST_JUNK:
+            return False
+        place += length % 2
+    # One byte early, since not every writer pads a chunk of odd length.
+    file.seek(place - length % 2)
+    rest = file.read(1 << 20)
+    if length % 2:
+        rest = rest.removeprefix(b"\0")
+    is_chunk = re.match(rb"[\w ]{4}", rest) and int.from_bytes(rest[4:8], "little") <= size - place
+    is_tag = rest.startswith((b"ID3", b"TAG", b"APETAGEX", b"LIST"))
+    is_padding = not rest.strip(b"\0")
+    return not (is_chunk or is_tag or is_padding)

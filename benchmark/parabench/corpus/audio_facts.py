@@ -15,7 +15,9 @@ from parabench.util.locations import cache_root
 from parabench.util.terminal import progress
 from parabench.util.threads import thread_map
 
-_RECORD = np.dtype({"names": AudioFacts._fields[:7], "formats": ["U32", "f8", "i4", "i4", "f8", "i8", "U16"]})
+_RECORD = np.dtype({"names": AudioFacts._fields, "formats": ["U32", "f8", "i4", "i4", "f8", "i8", "U16", "i4", "?"]})
+_MEAN = -1
+"""Stands for a `channel` of None in the cache."""
 _SETTLED_NS = 2_000_000_000
 """A file changed this recently could change again within its timestamp's resolution."""
 _CLIPS_PER_JOB = 32
@@ -36,14 +38,14 @@ def inspect_clips(clips: Sequence[Clip]) -> list[AudioFacts | str]:
     records, known = shards.read("facts"), {}
     if records is not None:
         rows = zip(keys, records.tolist(), shards.has("facts"), strict=True)
-        known = {key: AudioFacts(*record) for key, record, found in rows if found}
+        known = {key: _from_record(record) for key, record, found in rows if found}
     facts: list[AudioFacts | str] = [known.get(stamp, "") for stamp in stamps]
     todo = [row for row, found in enumerate(facts) if not found]
 
     def look(rows: list[int]) -> list[int]:
         for row in rows:
             try:
-                facts[row] = inspect(clips[row].path, clips[row].start, clips[row].end)
+                facts[row] = inspect(clips[row].path, clips[row].start, clips[row].end, clips[row].channel)
             except ParabenchError as error:
                 facts[row] = str(error)
         return rows
@@ -54,7 +56,7 @@ def inspect_clips(clips: Sequence[Clip]) -> list[AudioFacts | str]:
             advance(len(rows))
             for row in rows:
                 if stamps[row] and isinstance(found := facts[row], AudioFacts):
-                    yield stamps[row], {"facts": np.array(found[:7], _RECORD)}
+                    yield stamps[row], {"facts": _to_record(found)}
 
     if todo:
         with progress("Checking audio", len(todo)) as advance:
@@ -63,7 +65,7 @@ def inspect_clips(clips: Sequence[Clip]) -> list[AudioFacts | str]:
 
 
 def sound_facts(clips: Sequence[Clip], *, allow_empty: bool = False) -> list[AudioFacts]:
-    """Like `survey`, but raises one error that names every unreadable clip."""
+    """Like `inspect_clips`, but raises one error that names every unreadable clip."""
     facts, problems = [], []
     for clip, found in zip(clips, inspect_clips(clips), strict=True):
         if isinstance(found, AudioFacts) and (found.seconds or allow_empty):
@@ -82,6 +84,15 @@ def source_of(clip: Clip, facts: AudioFacts, *, normalise: bool) -> Source:
     return Source(clip.path.absolute(), clip.start, clip.end, facts.seconds, key, gain, *recording)
 
 
+def _to_record(facts: AudioFacts) -> np.ndarray:
+    return np.array(tuple(facts._replace(channel=_MEAN) if facts.channel is None else facts), _RECORD)
+
+
+def _from_record(record: tuple) -> AudioFacts:
+    facts = AudioFacts(*record)
+    return facts._replace(channel=None) if facts.channel == _MEAN else facts
+
+
 def _stamp(clip: Clip) -> str:
     """Empty for a file whose facts must not be remembered."""
     try:
@@ -90,4 +101,5 @@ def _stamp(clip: Clip) -> str:
         return ""
     if time.time_ns() - stat.st_ctime_ns < _SETTLED_NS:
         return ""
-    return digest(str(clip.path), clip.start, clip.end, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    version = stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return digest(str(clip.path), clip.start, clip.end, clip.channel, *version)

@@ -44,7 +44,7 @@ def overlapping_groups(clips: Sequence[Clip], facts: Sequence[AudioFacts]) -> li
     rows_of = defaultdict(list)
     for row, clip in enumerate(clips):
         if facts[row].peak:
-            rows_of[real_path[clip.path], facts[row].channel].append(row)
+            rows_of[real_path[clip.path], clip.channel].append(row)
     groups = []
     for rows in rows_of.values():
         for chain in _chains(sorted((clips[row].start or 0.0, facts[row].seconds, row) for row in rows)):
