@@ -1,4 +1,4 @@
-"""Features and results as pandas DataFrames."""
+"""A task's features as a pandas DataFrame, and the names of its columns."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +8,12 @@ import numpy as np
 lazy import pandas as pd
 
 from parabench.compute.runtime import Runtime
+from parabench.contracts.extractor import Extractor
 from parabench.corpus.dataset import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
 from parabench.plugins.lookup import ExtractorLike, find_extractor
+from parabench.util.errors import ParabenchError
 
 
 def extract(
@@ -26,8 +28,9 @@ def extract(
     device: str = "auto",
     precision: str = "auto",
 ) -> pd.DataFrame:
-    """The features of a task's clips, through the cache: a row per clip name, and columns like `mean_0`.
+    """The features of a task's clips, through the cache: a row per clip name, and a column per value.
 
+    Columns have the names that the extractor gives its values, or else names like `mean_0`.
     With `labels`, the columns `label`, `speaker` and `split` come first.
     """
     chosen = find_extractor(extractor, options)
@@ -40,9 +43,21 @@ def extract(
     features = pd.DataFrame(
         np.concatenate(list(parts.values()), axis=1),
         index=pd.Index([clip.name for clip in clips], name="file"),
-        columns=[f"{part}_{place}" for part, values in parts.items() for place in range(values.shape[1])],
+        columns=[name for part, values in parts.items() for name in column_names(chosen, part, values.shape[1])],
         copy=False,
     )
     for column in ("split", "speaker", "label") if labels else ():
         features.insert(0, column, [getattr(clip, column) for clip in clips])
     return features
+
+
+def column_names(extractor: Extractor, part: str, count: int) -> list[str]:
+    """A name for each of the `count` values of one part."""
+    names = extractor.value_names(part)
+    if names is None:
+        return [f"{part}_{place}" for place in range(count)]
+    if len(names) != count or len(set(names)) != count:
+        raise ParabenchError(
+            f"{extractor.name} gives {count} values as '{part}', but {len(set(names))} different names for them."
+        )
+    return list(names)

@@ -11,7 +11,7 @@ import numpy as np
 
 _KNOTS = np.linspace(0, 1, 7)
 _MOST_CATEGORIES = 50
-_RIDGE = 3.0
+_RIDGE = 10.0
 """Weighs as much as this many clips, so it matters less the more there are."""
 
 type Coding = dict[str, np.ndarray]
