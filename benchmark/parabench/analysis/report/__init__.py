@@ -1,0 +1,1 @@
+"""`parabench report`: whether a result holds by group, by chance, on changed audio and on less data."""
