@@ -14,6 +14,7 @@ lazy from parabench.contracts.clip import Clip, Note
 lazy from parabench.contracts.component import CommaList, option
 lazy from parabench.contracts.dealing import deal_speakers
 lazy from parabench.contracts.extractor import Extractor, FrameExtractor
+lazy from parabench.contracts.frames import Frames
 lazy from parabench.contracts.method import Figure, Method, Model
 lazy from parabench.contracts.method_inputs import Clips, TrainingSet
 lazy from parabench.contracts.metrics import METRICS, Metric, Totals, tally
@@ -44,15 +45,17 @@ lazy from parabench.run.batch import Batch, run_many
 lazy from parabench.run.feature_table import extract
 lazy from parabench.run.harness import run
 lazy from parabench.run.outside_predictions import score
+lazy from parabench.run.reopen import reopen
 lazy from parabench.run.run_file import run_file
 lazy from parabench.run.saved_model import SavedModel, load_model
 lazy from parabench.run.scikit_learn import ScikitLearn
+lazy from parabench.run.shortcut import Shortcut
 lazy from parabench.run.train_and_save import train
 lazy from parabench.util.arrays import load_state, save_state
 lazy from parabench.util.errors import ParabenchError, listing, unknown_name
 lazy from parabench.util.files import atomic_write, digest, file_name, spreadsheet_text
 lazy from parabench.util.folders import find_file, walk
-lazy from parabench.util.locations import cache_root
+lazy from parabench.util.locations import cache_root, writable
 lazy from parabench.util.terminal import console, progress, say
 lazy from parabench.util.threads import cpu_count, thread_map
 
@@ -82,6 +85,7 @@ __all__ = [
     "FoldReport",
     "FrameExtractor",
     "FrameSummary",
+    "Frames",
     "LeaveOneSpeakerOut",
     "Method",
     "Metric",
@@ -97,6 +101,7 @@ __all__ = [
     "Runtime",
     "SavedModel",
     "ScikitLearn",
+    "Shortcut",
     "ShortcutBaseline",
     "SpeakerFolds",
     "Split",
@@ -136,6 +141,7 @@ __all__ = [
     "read_table",
     "read_waveform",
     "registry",
+    "reopen",
     "results_table",
     "run",
     "run_file",
@@ -150,4 +156,5 @@ __all__ = [
     "unknown_name",
     "walk",
     "without_audio_suffix",
+    "writable",
 ]

@@ -35,7 +35,7 @@ def test_built_in_tasks_pass(name, tmp_path, request):
         data = request.getfixturevalue("corpora") / REAL_CORPORA[corpus]
     elif corpus in standins.BUILDERS:
         data = standins.BUILDERS[corpus](tmp_path / "corpus", standins.blips())
-    assert len(pb.check_plugin(name, data=data)) == 6
+    assert len(pb.check_plugin(name, data=data)) == 5
 
 
 class Faulty(pb.Extractor):
@@ -146,7 +146,6 @@ def test_faulty_tasks_fail(tmp_path):
         "its folds overlap": toy_task(clips, Overlapping()),
         "shuffle unseeded": toy_task(clips, Shifting()),
         "the column hint is": toy_task([replace(c, columns={"hint": c.label}) for c in clips], public_columns=["hint"]),
-        "labels_vary_within_speaker=False": toy_task([replace(c, speaker=c.speaker + c.label) for c in clips]),
     }
     for message, task in faults.items():
         with pytest.raises(pb.ParabenchError, match=message):

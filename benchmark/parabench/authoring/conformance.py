@@ -22,12 +22,12 @@ from parabench.plugins.loading import describe_fault
 from parabench.plugins.lookup import configure
 from parabench.plugins.registry import KINDS, load_plugin, registry
 from parabench.run import fitting
+from parabench.run.behaviour import TOLERANCE
+from parabench.run.shared_state import changed_names, explain_carry_over, snapshot
 from parabench.util.arrays import load_state, save_state
 from parabench.util.errors import ParabenchError, listing, unknown_name
 
 CHECKED_KINDS = ("task", "method", "extractor")
-TOLERANCE = {"fp32": 1e-3, "bf16": 1e-1}
-"""How far an output may move with its batch, as a share of its largest value. Rounding moves it a little."""
 
 Check = Callable[[str], Any]
 """Makes a context in which any exception fails the check of that name."""
@@ -129,19 +129,13 @@ def _check_task(task: Task, data: Path | None, check: Check) -> None:
         return
     clips = [clip for clip in dataset.clips if clip.label is not None]
     with check("no clip is tested twice"):
-        _require(len(set(dataset.test_rows)) == len(dataset.test_rows), "the test sides of its folds overlap.")
+        tested = dataset.first_deal().test_rows
+        _require(len(set(tested)) == len(tested), "the test sides of its folds overlap.")
     with check("a second reading gives the same clips and splits"):
         _require(load_dataset(task, data).fingerprint == dataset.fingerprint, "they differ. Is a shuffle unseeded?")
     with check("no public column is the label"):
         for name in dataset.card.public_columns:
             _require(any(clip.columns.get(name) != str(clip.label) for clip in clips), f"the column {name} is.")
-    with check("it says truly whether labels vary within a speaker"):
-        speakers = {clip.speaker for clip in clips}
-        vary = None in speakers or len({(clip.speaker, clip.label) for clip in clips}) > len(speakers)
-        _require(
-            vary or not dataset.card.labels_vary_within_speaker,
-            "each speaker has one label, so the card needs labels_vary_within_speaker=False.",
-        )
 
 
 def _check_extractor(extractor: Extractor, runtime: Runtime, check: Check) -> None:
@@ -198,11 +192,18 @@ def _check_method(method: Method, task: Hums, folder: Path, runtime: Runtime, ch
     if outputs is None:
         return
     with check(f"{kind}: it names the extractors that it uses"):
-        unnamed = store.used.keys() - {store.folder(extractor) for extractor in method.extractors()}
+        unnamed = store.used.keys() - {
+            store.folder(extractor, frames=method.reads_frames) for extractor in method.extractors()
+        }
         names = ", ".join(sorted(path.name.rpartition("-")[0] for path in unnamed))
         _require(not unnamed, f"`extractors` must return {names}, or editing that would not start a new run.")
-    with check(f"{kind}: the same seed gives the same predictions"):
-        _require_close(predict(fit("second")), outputs, 1e-6, "they differ. Draw all randomness from train.seed.")
+    with check(f"{kind}: a second fit with the same seed gives the same predictions"):
+        left_behind = snapshot(method)
+        again = predict(fit("second"))
+        kept = changed_names(left_behind, snapshot(method))
+        cause = explain_carry_over(method, kept) if kept else "Draw all randomness from train.seed."
+        _require_close(again, outputs, 1e-6, f"they differ. {cause}")
+        outputs = predict(state)
     with check(f"{kind}: its state can be saved, and then predicts the same"):
         save_state(folder / "state.npz", state)
         _require_close(predict(load_state(folder / "state.npz")), outputs, 1e-6, "the predictions differ.")

@@ -2,6 +2,10 @@
 
 import atexit
 import gc
+import shlex
+import sys
+from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 import click
@@ -17,6 +21,7 @@ class Main(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`--plugin` may stand anywhere. It moves to the front, since a plugin can add the very command."""
+        ctx.meta["typed"] = list(args)
         plugins, others, words = [], [], iter(args)
         for word in words:
             if word == "--":
@@ -42,13 +47,28 @@ class Main(click.Group):
         try:
             return super().invoke(ctx)
         except ParabenchError as error:
-            raise click.ClickException(str(error)) from None
+            advice = f"\nTry: {_mended_command(ctx.meta['typed'], error.fix)}" if error.fix else ""
+            raise click.ClickException(f"{error}{advice}") from None
         except BrokenPipeError:
             raise
         except OSError as error:
             raise click.ClickException(
                 f"{error.filename}: {error.strerror}" if error.filename else str(error)
             ) from None
+
+
+def _mended_command(typed: Sequence[str], fix: Sequence[str]) -> str:
+    """The command with the flags of `fix`, each in place of an earlier one that sets the same thing."""
+
+    def subject(flag: str, value: str) -> str:
+        return value.partition("=")[0].replace("-", "_") if flag == "--task-set" else ""
+
+    words = [piece for word in typed for piece in (word.split("=", 1) if word.startswith("--") else [word])]
+    for flag, value in batched(fix, 2, strict=True):
+        for place in reversed(range(len(words) - 1)):
+            if words[place] == flag and subject(flag, words[place + 1]) == subject(flag, value):
+                del words[place : place + 2]
+    return shlex.join(["parabench", *words, *fix])
 
 
 def _load_plugins(ctx: click.Context, parameter: click.Parameter, files: tuple[str, ...]) -> None:
@@ -76,7 +96,13 @@ def main() -> None:
     # Importing torch and its like makes a million lasting objects. Sweeping them over and over, and
     # again at exit, takes seconds.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_sweep)
+
+
+def _skip_last_sweep() -> None:
+    # triton, which torch may import, reports each of its objects that is never collected as a leak.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 for command in (

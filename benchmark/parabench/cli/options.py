@@ -15,7 +15,10 @@ def _settings(ctx: click.Context, parameter: click.Parameter, words: tuple[str, 
         key, equals, value = (piece.strip() for piece in word.partition("="))
         if not (key and equals):
             raise click.BadParameter(f"'{word}' is not of the form KEY=VALUE.")
-        settings[key.replace("-", "_")] = value
+        key = key.replace("-", "_")
+        if key in settings:
+            raise click.BadParameter(f"{key} is given twice. Give it once; an option of several values takes a,b,c.")
+        settings[key] = value
     return settings
 
 
@@ -33,12 +36,12 @@ def settings_option(flag: str, name: str, help: str) -> Decorator:
     return click.option(flag, name, multiple=True, callback=_settings, metavar="KEY=VALUE", help=help)
 
 
-TASK_HELP = "A task's name, or your own table of clips (CSV, TSV, xlsx)."
+TASK_HELP = "A task's name, or your own corpus: a table, a manifest, a folder or a corpus file."
 SEED_HELP = "The same seed gives the same predictions."
 data_option = click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder.")
 corpus_options = _together(
     data_option,
-    click.option("--target", metavar="COLUMN", help="The label column, where the task is your own table."),
+    click.option("--target", metavar="COLUMN", help="The label column, where the task is your own corpus."),
     settings_option("--task-set", "task_options", "An option of the task; see `parabench list TASK`."),
 )
 method_options = settings_option("--set", "options", "An option of the method; see `parabench list METHOD`.")

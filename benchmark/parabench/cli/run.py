@@ -41,6 +41,9 @@ class WithPluginHelp(click.Command):
 
 @click.command("run", cls=WithPluginHelp)
 @click.option("--task", "tasks", multiple=True, help=f"{options.TASK_HELP} May be repeated.")
+@click.option(
+    "--train-on", multiple=True, metavar="TASK", help="Train on this task, and test on all of --task. May be repeated."
+)
 @click.option("--method", "methods", multiple=True, help="A method's name. May be repeated.")
 @click.option("--file", type=click.Path(path_type=Path), metavar="RUNS.toml", help="Do the runs that this file lists.")
 @options.corpus_options

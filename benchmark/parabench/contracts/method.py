@@ -28,7 +28,7 @@ class Figure(Record):
 @dataclass(frozen=True)
 class Model:
     state: Any
-    """Handed to `predict`. It can be saved if it holds only dicts, lists, numbers, text and arrays."""
+    """Handed to `predict`. It can be saved if it holds only dicts, lists, numbers, text, arrays and tensors."""
     choices: Mapping[str, str | float | int | bool] = field(default_factory=dict)
     """What tuning chose."""
     tuning_score: float | None = None
@@ -39,6 +39,8 @@ class Method(Component):
     """Learns from a training set and predicts unlabelled clips, for classification and regression."""
 
     url: ClassVar[str] = ""
+    reads_frames: ClassVar[bool] = False
+    """Whether it reads its extractors' frames with `Clips.frames`. No pooled features are then extracted for it."""
 
     def extractors(self) -> Sequence[Extractor]:
         """The extractors that it will use. Naming them lets runs share passes and clusters spread them."""

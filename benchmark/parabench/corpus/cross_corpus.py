@@ -22,6 +22,7 @@ from parabench.corpus.dataset import (
     with_folds,
     with_rows,
 )
+from parabench.corpus.task_lookup import TaskLike, find_task, resolve_task
 from parabench.util.errors import ParabenchError, listing
 
 
@@ -30,6 +31,16 @@ class CorpusChoice(NamedTuple):
 
     task: Task
     data: Path | None = None
+
+
+def training_choices(train_on: TaskLike | Sequence[TaskLike], target: str | None) -> list[CorpusChoice]:
+    """The tasks of `--train-on`. One that needs a target column and names none takes that of `--task`."""
+    choices = []
+    for task in train_on if isinstance(train_on, list | tuple) else [train_on]:
+        kind, own_options = resolve_task(task)
+        needs_target = "target" in kind.model_fields and "target" not in own_options
+        choices.append(CorpusChoice(find_task(task, target if needs_target else None)))
+    return choices
 
 
 def load_for_run(tested: CorpusChoice, train_on: Sequence[CorpusChoice] = ()) -> Dataset:

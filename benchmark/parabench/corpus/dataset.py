@@ -197,7 +197,9 @@ def with_folds(dataset: Dataset, folds: Sequence[Fold]) -> Dataset:
     """Give the dataset its folds, once they have passed the guards."""
     clips, card = dataset.clips, dataset.card
     guards.check_labels(clips, card, folds)
-    notes = [*dataset.notes, *guards.check_leaks(clips, dataset.facts, card, folds)]
+    drop = ",".join([*dataset.task.common_options().drop, "duplicates"])
+    fix = () if dataset.training_corpora else ("--task-set", f"drop={drop}")
+    notes = [*dataset.notes, *guards.check_leaks(clips, dataset.facts, card, folds, fix)]
     tested = [clips[row] for fold in folds if fold.repeat == 0 for row in fold.test.tolist()]
     if gaps := [*dataset.gaps, *_gaps_in_testing(tested, card)]:
         notes.insert(0, Note(text=f"Incomplete copy: {'; '.join(gaps)}."))

@@ -25,7 +25,7 @@ class _Wording(NamedTuple):
     advice: str
 
 
-_DROP = "Delete the copies, or keep one of each with --task-set drop=duplicates."
+_DROP = "Remove the copies. Within one corpus, --task-set drop=duplicates keeps one of each."
 _COPY_WORDING = {
     "identical": _Wording(" = ", "The same recording is", "Recordings", _DROP),
     "overlapping segments": _Wording(
@@ -92,9 +92,12 @@ def check_labels(clips: Sequence[Clip], card: TaskCard, folds: Sequence[Fold]) -
 
 
 def check_leaks(
-    clips: Sequence[Clip], facts: Sequence[AudioFacts], card: TaskCard, folds: Sequence[Fold]
+    clips: Sequence[Clip], facts: Sequence[AudioFacts], card: TaskCard, folds: Sequence[Fold], fix: Sequence[str] = ()
 ) -> list[Note]:
-    """No speaker and no recording is on both sides. Returns notes on what the owners' splits get wrong."""
+    """No speaker and no recording is on both sides. Returns notes on what the owners' splits get wrong.
+
+    `fix` are the words that would drop the copies.
+    """
     names, speakers = np.unique([clip.speaker or "" for clip in clips], return_inverse=True)
     for where, train, test in _side_pairs(folds):
         if shared := [name for name in names[_on_both_sides(speakers, train, test)].tolist() if name]:
@@ -106,7 +109,8 @@ def check_leaks(
         lines = tuple(sorted(wording.joint.join(sorted(clips[row].name for row in rows)) for rows in split))
         if lines and not card.owners_splits:
             where = next(iter(split.values()))
-            raise ParabenchError(f"{wording.refusal} on both sides of {where}:{listing(lines)}\n{wording.advice}")
+            message = f"{wording.refusal} on both sides of {where}:{listing(lines)}\n{wording.advice}"
+            raise ParabenchError(message, fix=fix if wording.advice == _DROP else ())
         if lines:
             notes.append(
                 Note(text=f"{wording.remark} that the owners' splits have on both sides: {len(lines)}.", names=lines)

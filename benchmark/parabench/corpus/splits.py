@@ -11,6 +11,7 @@ from parabench.contracts.protocols import TrainTest
 from parabench.corpus.dataset import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.util.files import spreadsheet_text
+from parabench.util.terminal import say
 
 
 def list_splits(
@@ -20,9 +21,24 @@ def list_splits(
     target: str | None = None,
     task_options: Mapping[str, Any] | None = None,
 ) -> list[dict[str, Any]]:
-    """A row per clip: file, path, start, end, speaker, label, and its split or the fold that tests it."""
+    """A row per clip: file, path, start, end, speaker, label, and its split or the fold that tests it.
+
+    It lists the first deal of the speakers or, if `repeats` is given, each deal with its `repeat`.
+    """
     dataset = load_dataset(find_task(task, target, task_options), Path(data) if data else None)
-    fold_of = {row: fold.name for fold in dataset.folds for row in fold.test.tolist()}
+    repeats = dataset.repeats if dataset.task.common_options().repeats else 1
+    if repeats < dataset.repeats:
+        say(
+            f"This is the first deal of the speakers. --task-set repeats={dataset.repeats} lists all that a run takes."
+        )
+    fold_of = {(fold.repeat, row): fold.name for fold in dataset.folds for row in fold.test.tolist()}
+
+    def side(repeat: int, row: int) -> dict[str, Any]:
+        if isinstance(dataset.protocol, TrainTest):
+            return {"split": dataset.clips[row].split}
+        fold = {"fold": fold_of.get((repeat, row))}
+        return fold | {"repeat": repeat} if repeats > 1 else fold
+
     rows = [
         {
             "file": clip.name,
@@ -31,8 +47,9 @@ def list_splits(
             "end": clip.end,
             "speaker": clip.speaker,
             "label": clip.label,
-            **({"split": clip.split} if isinstance(dataset.protocol, TrainTest) else {"fold": fold_of.get(row)}),
+            **side(repeat, row),
         }
+        for repeat in range(repeats)
         for row, clip in enumerate(dataset.clips)
     ]
     return sorted(rows, key=lambda row: str(row["file"]))

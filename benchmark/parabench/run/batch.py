@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +12,13 @@ from parabench.compute.runtime import Runtime
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method import Method
 from parabench.contracts.task import Task
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.cross_corpus import CorpusChoice, load_for_run, training_choices
 from parabench.corpus.task_lookup import TaskLike, find_task, resolve_task
 from parabench.features.store import FeatureStore
 from parabench.plugins.loading import describe_fault
 from parabench.results.result import Result
-from parabench.run.harness import Experiment, detect_runtime
+from parabench.run.experiment import Experiment
+from parabench.run.harness import detect_runtime, finished_result, run_experiment
 from parabench.run.method_lookup import MethodLike, find_method, resolve_method
 from parabench.util.errors import ParabenchError, unknown_name
 from parabench.util.terminal import say
@@ -45,12 +46,16 @@ class Job:
     task_options: Mapping[str, Any]
     options: Mapping[str, Any]
     seed: int
+    train_on: Sequence[TaskLike] = ()
+    target: str | None = None
+    """For those of `train_on` that need one."""
 
 
 def run_many(
     tasks: Iterable[TaskLike],
     methods: Iterable[MethodLike],
     *,
+    train_on: TaskLike | Sequence[TaskLike] = (),
     data: str | Path | None = None,
     options: Mapping[str, Any] | None = None,
     target: str | None = None,
@@ -65,6 +70,8 @@ def run_many(
     task_options = {**(task_options or {}), **({"target": target} if target else {})}
     seeds = seed if isinstance(seed, Sequence) else [seed]
     jobs = cross(tasks, methods, Path(data) if data else None, task_options, options or {}, seeds)
+    others = train_on if isinstance(train_on, list | tuple) else [train_on]
+    jobs = [replace(job, train_on=others, target=target) for job in jobs]
     return run_jobs(jobs, out=out, device=device, precision=precision, scheduler=scheduler)
 
 
@@ -112,9 +119,14 @@ def run_jobs(
 ) -> Batch:
     with connect(scheduler) as executor:
         runner = _Runner(Path(out), executor, detect_runtime(executor, device, precision), len(jobs))
-        for (task, data), members in runner.by_corpus(jobs):
-            runner.run_corpus(task, data, members)
+        for corpora, members in runner.by_corpora(jobs):
+            runner.run_corpora(corpora, members)
     return runner.batch
+
+
+type _Corpora = tuple[CorpusChoice, list[CorpusChoice]]
+"""The corpus that is tested on, and any others that are trained on."""
+type _Members = list[tuple[Job, Method]]
 
 
 @dataclass
@@ -125,37 +137,39 @@ class _Runner:
     total: int
     batch: Batch = field(default_factory=Batch)
 
-    def by_corpus(self, jobs: Sequence[Job]) -> list[tuple[tuple[Task, Path | None], list[tuple[Job, Method]]]]:
+    def by_corpora(self, jobs: Sequence[Job]) -> list[tuple[_Corpora, _Members]]:
         """Wrong names and options come to light here, before any long work."""
-        groups: list[tuple[tuple[Task, Path | None], list[tuple[Job, Method]]]] = []
+        groups: list[tuple[_Corpora, _Members]] = []
         for job in jobs:
             with self.noting_failure(job):
-                corpus = (find_task(job.task, options=job.task_options), job.data)
+                tested = CorpusChoice(find_task(job.task, options=job.task_options), job.data)
+                corpora = (tested, training_choices(job.train_on, job.target))
                 member = (job, find_method(job.method, job.options))
-                if same := [members for other, members in groups if other == corpus]:
+                if same := [members for other, members in groups if other == corpora]:
                     same[0].append(member)
                 else:
-                    groups.append((corpus, [member]))
+                    groups.append((corpora, [member]))
         return groups
 
-    def run_corpus(self, task: Task, data: Path | None, members: Sequence[tuple[Job, Method]]) -> None:
+    def run_corpora(self, corpora: _Corpora, members: _Members) -> None:
         planned: list[tuple[Job, Experiment]] = []
         needed: list[Extractor] = []
         with self.noting_failure(*(job for job, _ in members)):
             started = time.perf_counter()
-            dataset = load_dataset(task, data)
+            dataset = load_for_run(*corpora)
             store, loading = FeatureStore(dataset.sources, self.runtime), time.perf_counter() - started
             for job, method in members:
                 with self.noting_failure(job):
                     experiment = Experiment(dataset, method, store, job.seed)
-                    if not experiment.finished(self.out):
+                    if not (experiment.method.reads_frames or finished_result(experiment, self.out)):
                         needed += experiment.method.extractors()
                     planned.append((job, experiment))
         for job, experiment in planned:
             number = len(self.batch.results) + len(self.batch.failures) + 1
-            say(f"[{number}/{self.total}] {experiment.method.name} on {dataset.name}")
+            trained = f", trained on {' and '.join(dataset.trained_on)}" if dataset.trained_on else ""
+            say(f"[{number}/{self.total}] {experiment.method.name} on {dataset.name}{trained}")
             with self.noting_failure(job):
-                self.batch.results.append(experiment.run(self.out, self.executor, loading, needed))
+                self.batch.results.append(run_experiment(experiment, self.out, self.executor, loading, needed))
 
     @contextmanager
     def noting_failure(self, *jobs: Job) -> Iterator[None]:

@@ -2,14 +2,15 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from parabench.contracts.component import Record
+from parabench.corpus.task_lookup import task_path
 from parabench.plugins.registry import load_plugin
-from parabench.readers.table_task import is_table
 from parabench.run.batch import Batch, Job, cross, run_jobs
 from parabench.util.errors import ParabenchError, listing, unknown_name
 
@@ -30,12 +31,28 @@ class Runs(Record):
     target: str | None = None
     options: dict[str, Any] = Field({}, alias="set")
     task_options: dict[str, Any] = Field({}, alias="task-set")
+    train_on: OneOrMore[str] = Field([], alias="train-on")
+    pairs: bool = False
+    """Also train on each of the tasks and test on each other one."""
+
+    @model_validator(mode="after")
+    def _pairs_need_whole_corpora(self) -> Self:
+        if self.pairs and (self.train_on or self.data or self.task_options or len(self.task) < 2):
+            raise ValueError(
+                "pairs needs two or more tasks, and no train-on, data or task-set. "
+                "Put each corpus's folder and options in a corpus file"
+            )
+        return self
 
     def jobs(self, folder: Path) -> list[Job]:
         task_options = self.task_options | ({"target": self.target} if self.target else {})
         data = folder / self.data.expanduser() if self.data else None
-        tasks = [folder / Path(name).expanduser() if is_table(name) else name for name in self.task]
-        return cross(tasks, self.method, data, task_options, self.options, self.seed)
+        tasks, train_on = ([task_path(name, folder) or name for name in names] for names in (self.task, self.train_on))
+        jobs = cross(tasks, self.method, data, task_options, self.options, self.seed)
+        across = [replace(job, train_on=[other]) for job in jobs for other in tasks if other != job.task]
+        if self.pairs:
+            return jobs + [replace(job, target=self.target) for job in across]
+        return [replace(job, train_on=train_on, target=self.target) for job in jobs]
 
 
 class Plan(Record):
@@ -74,6 +91,8 @@ def _explain(problem: Mapping[str, Any]) -> str:
     keys, table, place = problem["loc"], Plan.model_fields, ""
     if keys[0] == "run" and len(keys) > 2:
         keys, table, place = keys[2:], Runs.model_fields, f"[[run]] number {keys[1] + 1}: "
+    if problem["type"] == "value_error" and keys[0] == "run":
+        return f"[[run]] number {keys[-1] + 1}: {problem['msg'].removeprefix('Value error, ')}."
     if problem["type"] == "extra_forbidden":
         return f"{place}{unknown_name('key', keys[0], (field.alias or name for name, field in table.items()))}"
     return f"{place}{keys[0]}: {problem['msg']}"

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from parabench.audio.file_names import without_audio_suffix
 from parabench.compute.runtime import Runtime
 from parabench.contracts.clip import Clip
-from parabench.contracts.code_hash import code_hash
+from parabench.contracts.code_hash import code_hash, comparable
 from parabench.contracts.component import Record
 from parabench.contracts.method import Method
 from parabench.contracts.method_inputs import Clips
@@ -133,8 +133,8 @@ def load_model(path: str | Path) -> SavedModel:
         plugins = plugin_prints(method)
     except ParabenchError as error:
         needs = f" It needs the plugin {', '.join(info.plugins)}: install it, or give its file with --plugin."
-        raise ParabenchError(f"The model {file} cannot be set up. {error}{needs * bool(info.plugins)}") from None
-    if sorted(plugins.values()) != sorted(info.plugins.values()):
+        raise ParabenchError(f"The model {file} cannot be set up. {error}{needs if info.plugins else ''}") from None
+    if all(map(comparable, info.plugins.values())) and sorted(plugins.values()) != sorted(info.plugins.values()):
         changed = ", ".join(info.plugins or plugins)
         say(f"Warning: {changed}, or a library that it uses, has changed since this model was trained.", "yellow")
     return SavedModel(info, method, state)
