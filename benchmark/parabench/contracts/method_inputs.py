@@ -11,9 +11,10 @@ from parabench.audio.decoding import Source
 from parabench.compute.runtime import Runtime
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.frames import Frames
-from parabench.contracts.metrics import METRICS, fuse, measure
+from parabench.contracts.metrics import Metric, fuse, measure
 from parabench.contracts.protocols import Split
 from parabench.contracts.task_card import TaskCard
+from parabench.contracts.task_metric import metric_for
 
 
 class FeatureSource(Protocol):
@@ -109,18 +110,26 @@ class TrainingSet(Clips):
     """A folder for checkpoints. It outlives a kill, and goes when the run is done."""
     folds_left: int = 1
     """This fold and those after it, for estimates of time."""
+    _metric: Metric | None = None
+    """Handed along, since a cluster's workers load no metric plugins."""
+
+    @property
+    def metric(self) -> Metric:
+        return self._metric or metric_for(self.task)
 
     def tuning_score(self, outputs: np.ndarray, splits: Sequence[Split] | None = None) -> float:
         """The task's metric for the outputs on each split's `dev` rows, concatenated in that order."""
         splits = self.tuning if splits is None else splits
         rows = np.concatenate([split.dev for split in splits])
         truth = self.labels[rows]
+        folds = np.repeat(np.arange(len(splits)), [len(split.dev) for split in splits])
         if self.task.unit == "speaker" and self.speakers is not None:
-            repeats = np.concatenate([np.full(len(split.dev), split.repeat) for split in splits])
-            _, truth, outputs = fuse(repeats * (self.speakers.max() + 1) + self.speakers[rows], truth, outputs)
-        return measure(self.task.metric, truth, outputs)
+            units = folds * (self.speakers.max() + 1) + self.speakers[rows]
+            _, first, outputs = fuse(units, np.arange(len(rows)), outputs)
+            truth, folds = truth[first], folds[first]
+        return measure(self.metric, truth, outputs, folds)
 
     def best(self, scores: Sequence[float]) -> int:
         """The index of the best score by the task's metric; of equal ones, the first."""
         rounded = np.round(scores, 9)
-        return int(rounded.argmax() if METRICS[self.task.metric].higher_is_better else rounded.argmin())
+        return int(rounded.argmax() if self.metric.higher_is_better else rounded.argmin())

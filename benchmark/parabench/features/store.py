@@ -92,7 +92,7 @@ class FeatureStore:
     def prepare_for(self, method: Method, executor: Executor | None = None) -> None:
         chunking = method.chunking()
         store = self.chunked(*chunking)[0] if chunking else self
-        if getattr(method, "reads_frames", False):
+        if method.reads_frames:
             for extractor in method.extractors():
                 store._fill(store.folder(extractor, frames=True), extractor, [FRAMES], executor or Executor())
         else:

@@ -69,7 +69,7 @@ def _curves(train: pb.TrainingSet, histories: dict[Recipe, History]) -> list[pb.
     scores = {str(recipe): tuple(history.scores) for recipe, history in histories.items()}
     losses = {str(recipe): tuple(history.losses) for recipe, history in histories.items()}
     curves = [
-        ("Held-out training speakers, by epoch", pb.METRICS[train.task.metric].label, scores),
+        ("Held-out training speakers, by epoch", train.metric.label, scores),
         ("Training loss, by epoch", "Loss", losses),
     ]
     return [
