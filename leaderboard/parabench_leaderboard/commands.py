@@ -38,7 +38,7 @@ def publish(runs: tuple[Path, ...], to: Path) -> None:
 
     Nothing is uploaded. Local paths go, and for a restricted corpus so does all that tells of a clip or a speaker.
     """
-    from parabench_leaderboard.publishing.submissions import publish_runs
+    from parabench_leaderboard.publishing.submissions import publish as publish_runs
 
     for file in publish_runs(runs, to):
         click.echo(file)
@@ -51,9 +51,9 @@ def check(results: tuple[Path, ...]) -> None:
 
     Without RESULTS it checks leaderboard/results.
     """
-    from parabench_leaderboard.publishing.submissions import check_published
+    from parabench_leaderboard.publishing.submissions import check as check_published
 
-    count = check_published(results or [PUBLISHED])
+    count = len(check_published(results or [PUBLISHED]))
     pb.say(f"Checked: {count}. Each agrees with its totals and replicates, and holds nothing that must stay private.")
     pb.say("This cannot show that a run took place as described, or that test labels played no part in it.", "dim")
 

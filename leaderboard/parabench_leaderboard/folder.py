@@ -22,8 +22,7 @@ def write_site(files: Mapping[str, bytes], out: Path) -> None:
     # Claimed before they are written, so that the next build can finish an interrupted one.
     _write_manifest(out, ours | files.keys())
     for name, content in files.items():
-        (out / name).parent.mkdir(exist_ok=True)
-        (out / name).write_bytes(content)
+        _write(out / name, content)
     for name in ours - files.keys():
         (out / name).unlink(missing_ok=True)
     _write_manifest(out, files)
@@ -37,6 +36,15 @@ def written_files(out: Path) -> set[str]:
         return set()
     except ValueError, TypeError:
         raise pb.ParabenchError(f"{out / MANIFEST} is damaged. Build into an empty folder.") from None
+
+
+def _write(file: Path, content: bytes) -> None:
+    try:
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(content)
+    except OSError as error:
+        # The error of a full disk names no file by itself.
+        raise pb.ParabenchError(f"Cannot write {file}: {error.strerror}. Mend that, and build again.") from None
 
 
 def _write_manifest(out: Path, names: Iterable[str]) -> None:

@@ -48,7 +48,7 @@ def published(cli, result):
         ("tones", {"provenance__command": "make clean"}, "not a parabench command"),
         ("tones", {"score": "high"}, "is malformed:\n  score"),
         ("tones", {"score": float("nan")}, "is malformed:\n  score"),
-        ("tones", {"format_version": 2}, "has the newer format 2"),
+        ("tones", {"format_version": 99}, "has the newer format 99"),
     ],
 )
 def test_a_result_that_does_not_add_up_is_refused_by_name(cli, task, changes, reason):

@@ -1,6 +1,7 @@
 """The Jinja environment of all pages."""
 
 import re
+import shlex
 from pathlib import Path
 
 import jinja2
@@ -22,5 +23,6 @@ def environment(templates: Path) -> jinja2.Environment:
     )
     filters = (wording.signed, wording.span, wording.as_quoted, wording.duration, wording.counted, wording.setting)
     jinja.filters |= {function.__name__: function for function in filters}
+    jinja.filters["shell"] = shlex.join
     jinja.tests["web_address"] = lambda text: bool(re.fullmatch(r"https?://\S+", text))
     return jinja

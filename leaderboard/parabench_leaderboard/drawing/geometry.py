@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 _FARTHEST = 1e100
+_CHARACTERS_ON_A_SHORT_AXIS = 26
 _TIME_TICKS = {
     0.1: "0.1 s",
     1: "1 s",
@@ -19,7 +20,7 @@ _TIME_TICKS = {
     360000: "100 h",
 }
 
-Values = Sequence[float] | np.ndarray
+type Values = Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Axis:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]]
+
+    @property
+    def crowded(self) -> bool:
+        """Whether its labels could touch where it is drawn short."""
+        longest = max((len(label) for _, label in self.ticks), default=0)
+        return len(self.ticks) * (longest + 1) > _CHARACTERS_ON_A_SHORT_AXIS
 
     def at(self, value: float) -> float:
         return round(100 * (min(max(value, self.low), self.high) - self.low) / (self.high - self.low), 2)
@@ -41,7 +48,7 @@ def linear_axis(values: Iterable[float], steps: int = 5) -> Axis:
     low, high = float(found.min()), float(found.max())
     if high - low <= 1e-6 * max(abs(high), 1e-6):
         margin = abs(high) / 10 if abs(high) > 1e-6 else 1
-        low, high = low - margin * (low != 0), high + margin
+        low, high = (low - margin if low else 0), high + margin
     rough = (high - low) / steps
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough * 0.9)
@@ -51,7 +58,8 @@ def linear_axis(values: Iterable[float], steps: int = 5) -> Axis:
 
 def label_axis(labels: Sequence[str], most: int = 13) -> Axis:
     """Places 0, 1, 2... for the labels, of which at most `most` are shown."""
-    every = math.ceil(len(labels) / most)
+    fitting = 2 * _CHARACTERS_ON_A_SHORT_AXIS // (max(map(len, labels)) + 2)
+    every = math.ceil(len(labels) / max(min(most, fitting), 1))
     return Axis(-0.4, len(labels) - 0.6, list(enumerate(labels))[::every])
 
 

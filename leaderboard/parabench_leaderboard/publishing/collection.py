@@ -10,6 +10,8 @@ from parabench_leaderboard.folder import written_files
 from parabench_leaderboard.publishing import verification
 from parabench_leaderboard.publishing.cards import with_installed_card
 
+type Paths = str | os.PathLike[str] | pb.Result | Iterable[str | os.PathLike[str] | pb.Result]
+
 MOST_RESULTS = 20_000
 _RESULT_NAME = re.compile(r"(result|.+_.+_[0-9a-f]{8,32})\.json")
 
@@ -66,9 +68,10 @@ def load_verified(path: Path) -> pb.Result:
     return with_installed_card(result)
 
 
-def load_all(paths: Iterable[Path]) -> list[pb.Result]:
+def load_all(paths: Paths) -> list[pb.Result]:
     """The results under `paths`. One error names every file that is refused."""
-    files, results, refusals = result_files(paths), [], []
+    given = [paths] if isinstance(paths, str | os.PathLike | pb.Result) else paths
+    files, results, refusals = result_files(map(_path_of, given)), [], []
     with pb.progress("Checking results", len(files)) as advance:
         for file in files:
             try:
@@ -83,6 +86,14 @@ def load_all(paths: Iterable[Path]) -> list[pb.Result]:
         result.model_copy(update={"card": result.card.model_copy(update={"restricted": result.task in restricted})})
         for result in results
     ]
+
+
+def _path_of(given: str | os.PathLike[str] | pb.Result) -> Path:
+    if not isinstance(given, pb.Result):
+        return Path(given)
+    if given.path is None:
+        raise pb.ParabenchError(f"The result of {given.method} on {given.task} is in no file. Give its run's folder.")
+    return given.path
 
 
 def contradictions(results: Iterable[pb.Result]) -> Iterator[str]:

@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 
 import parabench as pb
-
-_LARGEST_TOTAL = 1e100
-"""Keeps the products in the metrics finite."""
+from parabench_leaderboard.publishing.stored_totals import LARGEST_TOTAL, labels_in, totals_problems
 
 
 def problems(result: pb.Result) -> list[str]:
     """Every way in which the result contradicts itself."""
-    if found := [*_form_problems(result), *_totals_problems(result)]:
+    if found := list(_form_problems(result)):
         return found
     if result.score is None:
-        return []
-    return [*_score_problems(result), *_interval_problems(result, result.score), *_details_problems(result)]
+        has_figures = result.totals or result.metrics or result.interval or result.bootstrap or result.details
+        return ["it has totals or an interval, but no score"] if has_figures else []
+    if found := list(totals_problems(result)):
+        return found
+    found = [*_score_problems(result, result.score), *_fold_problems(result)]
+    return [*(found or _interval_problems(result, result.score)), *_details_problems(result)]
 
 
 def same_test_set(first: pb.Result, second: pb.Result) -> bool:
@@ -33,11 +35,10 @@ def same_test_set(first: pb.Result, second: pb.Result) -> bool:
 
 
 def _test_set(result: pb.Result) -> tuple[tuple, dict[str, float]]:
-    drawn, totals = result.bootstrap, result.total_arrays()
-    facts = (result.metric, result.n_clips, result.card.unit, drawn and (drawn.unit, drawn.groups, drawn.sizes))
-    if result.card.classes:
-        return facts, dict(zip(result.card.classes, totals["confusion"].sum(1), strict=True))
-    return facts, dict(zip(("count", "sum", "squares"), totals["moments"][[0, 1, 3]], strict=True))
+    drawn = result.bootstrap and (result.bootstrap.unit, result.bootstrap.groups, result.bootstrap.sizes)
+    facts = (result.metric, result.n_clips, result.card.unit, len(result.later_totals), drawn)
+    names = result.card.classes or ("count", "sum", "squares")
+    return facts, dict(zip(names, labels_in(result.total_arrays()), strict=True))
 
 
 def _close(claimed: Any, computed: Any, tolerance: float = 1e-6) -> bool:
@@ -54,6 +55,12 @@ def _form_problems(result: pb.Result) -> Iterator[str]:
     for name in ("metric", "protocol", "synthetic"):
         if getattr(result, name) != getattr(result.card, name):
             yield f"its {name} is not that of its task card"
+    names = {result.metric, *result.metrics} - ({result.metric} if result.metric_info else set())
+    fitting = {name for name, metric in pb.METRICS.items() if metric.classification == bool(result.card.classes)}
+    if unfit := names - fitting:
+        yield f"its task cannot be scored by {', '.join(sorted(unfit))}"
+    if result.card.positive_class not in ("", *result.card.classes):
+        yield "its positive class is not one of its classes"
     if len(set(result.card.classes)) < len(result.card.classes):
         yield "its task card repeats a class"
     if not re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", result.provenance.created):
@@ -69,60 +76,40 @@ def _form_problems(result: pb.Result) -> Iterator[str]:
                 yield f"the figure '{figure.title}' has a series that does not match its x values"
 
 
-def _totals_problems(result: pb.Result) -> Iterator[str]:
-    if result.score is None:
-        if result.totals or result.metrics or result.interval or result.bootstrap or result.details:
-            yield "it has totals or an interval, but no score"
-        return
-    k = len(result.card.classes)
-    shapes: dict[str, tuple[int, ...]] = {"confusion": (k, k), "ranking": (k, 2)} if k else {"moments": (6,)}
-    try:
-        totals = result.total_arrays()
-    except ValueError:
-        yield "its totals have rows of unequal length"
-        return
-    if lacking := {next(iter(shapes)), pb.METRICS[result.card.metric].source} - totals.keys():
-        yield f"its totals lack {', '.join(sorted(lacking))}"
-    elif any(values.shape != shapes.get(name) or abs(values).max() > _LARGEST_TOTAL for name, values in totals.items()):
-        yield "its totals do not have the shape or the range that its task needs"
-    else:
-        count = float(totals["confusion"].sum() if k else totals["moments"][0])
-        if not (1 <= count <= result.n_clips and (count == result.n_clips or result.card.unit == "speaker")):
-            yield f"its totals count {count:g} {result.card.unit}s, but n_clips is {result.n_clips}"
-        elif not (_possible_counts(totals) if k else _possible_moments(totals["moments"])):
-            yield "no predictions could have given its totals"
-
-
-def _possible_counts(totals: pb.Totals) -> bool:
-    confusion = totals["confusion"]
-    if (confusion < 0).any() or (confusion % 1).any():
-        return False
-    if "ranking" not in totals:
-        return True
-    members, (ordered, pairs) = confusion.sum(1), totals["ranking"].T
-    return _close(pairs, members * (members.sum() - members)) and bool(((ordered >= 0) & (ordered <= pairs)).all())
-
-
-def _possible_moments(moments: np.ndarray) -> bool:
-    """They are the Gram matrix of (1, truth, prediction), which has no negative eigenvalue."""
-    n, y, p, yy, pp, yp = moments
-    eigenvalues = np.linalg.eigvalsh([[n, y, p], [y, yy, yp], [p, yp, pp]])
-    return bool(eigenvalues[0] >= -1e-9 * eigenvalues[-1])
-
-
-def _score_problems(result: pb.Result) -> Iterator[str]:
-    totals = result.total_arrays()
-    metrics = {name: float(metric(totals)) for name, metric in pb.METRICS.items() if metric.source in totals}
-    if not _close(result.score, metrics[result.metric]):
-        yield f"its score is {result.score:g}, but its totals give {metrics[result.metric]:g}"
-    elif not _same_values(result.metrics, metrics):
+def _score_problems(result: pb.Result, score: float) -> Iterator[str]:
+    """Some metrics, those of plugins among them, do not follow from totals. They are only held to their bounds."""
+    per_deal = result.metrics_from_totals()
+    computed = {name: float(np.mean(values)) for name, values in per_deal.items()}
+    floor, ceiling = np.clip(result.scored.metric.bounds, -LARGEST_TOTAL, LARGEST_TOTAL)
+    scores = (score, *result.repeat_scores)
+    if result.metric in computed and not _close(score, computed[result.metric]):
+        yield f"its score is {score:g}, but its totals give {computed[result.metric]:g}"
+    elif not all(floor - 1e-6 <= each <= ceiling + 1e-6 for each in scores):
+        yield "its score is outside the range of its metric"
+    elif result.metric not in result.metrics or not _close(score, result.metrics[result.metric]):
+        yield "its score is not among its metrics"
+    elif not _same_values({name: result.metrics[name] for name in computed}, computed):
         yield "its metrics are not those of its totals"
-    confusion = totals.get("confusion", np.zeros((0, 0)))
-    counts = zip(result.card.classes, confusion.diagonal(), confusion.sum(1), strict=True)
-    if not _same_values(result.class_recall, {name: 100 * hits / count for name, hits, count in counts if count}):
+    elif result.repeat_scores and not (
+        _close(score, np.mean(result.repeat_scores))
+        and _close(result.repeat_scores, per_deal.get(result.metric, result.repeat_scores))
+    ):
+        yield "the scores of its deals do not agree with its score and its totals"
+
+    recall = {}
+    if result.card.classes:
+        confusion = np.sum([totals["confusion"] for totals in (result.totals, *result.later_totals)], axis=0)
+        counts = zip(result.card.classes, confusion.diagonal(), confusion.sum(1), strict=True)
+        recall = {name: 100 * hits / count for name, hits, count in counts if count}
+    if not _same_values(result.class_recall, recall):
         yield "its class recall is not that of its confusion matrix"
+    if result.shortcut and not _close(result.shortcut.difference.score, score - result.shortcut.score, 1e-3):
+        yield "its difference from the shortcut baseline is not that of the two scores"
+
+
+def _fold_problems(result: pb.Result) -> Iterator[str]:
     scores = [fold.score for fold in result.folds if fold.score is not None]
-    if any(abs(score) > _LARGEST_TOTAL for score in scores):
+    if any(abs(score) > LARGEST_TOTAL for score in scores):
         yield "a fold's score is out of range"
     elif len(scores) > 1:
         claimed = (result.fold_mean, result.fold_sd)
@@ -137,14 +124,14 @@ def _interval_problems(result: pb.Result, score: float) -> Iterator[str]:
             yield "it needs both an interval and bootstrap replicates, or neither"
         return
     lowest, highest, sizes = min(drawn.replicates), max(drawn.replicates), drawn.sizes or (drawn.groups,)
-    floor, ceiling = pb.METRICS[result.metric].bounds
+    floor, ceiling = np.clip(result.scored.metric.bounds, -LARGEST_TOTAL, LARGEST_TOTAL)
     # Replicates are stored with six digits.
     slack = 1e-5 * max(abs(score), 1)
-    if not (floor <= lowest <= score + slack and score - slack <= highest <= min(ceiling, _LARGEST_TOTAL)):
+    if not (floor <= lowest <= score + slack and score - slack <= highest <= ceiling):
         yield f"its replicates, from {lowest:g} to {highest:g}, cannot be those of the score {score:g}"
     elif drawn.groups > result.n_clips or (len(sizes), sum(sizes)) != (drawn.strata, drawn.groups):
         yield f"its bootstrap's numbers of {drawn.unit}s and strata are impossible"
-    elif not _close(result.interval, (interval := drawn.interval(score, result.metric))):
+    elif not _close(result.interval, (interval := result.scored.interval or ())):
         yield "its interval is {:g} to {:g}, but its replicates give {:g} to {:g}".format(*result.interval, *interval)
 
 
@@ -157,7 +144,7 @@ def _details_problems(result: pb.Result) -> Iterator[str]:
     if not count or {len(details.predicted), len(details.speakers), *optional} != {count}:
         yield "the columns of its details differ in length"
         return
-    numbers = (isinstance(label, float) and abs(label) < _LARGEST_TOTAL for label in labels)
+    numbers = (isinstance(label, float) and abs(label) < LARGEST_TOTAL for label in labels)
     if not (labels <= set(classes) if classes else all(numbers)):
         yield "its details hold labels that its task does not have"
         return
@@ -178,8 +165,9 @@ def _details_problems(result: pb.Result) -> Iterator[str]:
     drawn = ("clip", count) if None in details.speakers else ("speaker", len(rows_of))
     if result.bootstrap and (result.bootstrap.unit, result.bootstrap.groups) != drawn:
         yield f"its bootstrap is not over the {drawn[1]} {drawn[0]}s of its details"
-    # AUC needs the class scores, which details do not hold.
-    if (metric := pb.METRICS[result.metric]).source == source and rows_of:
-        each = metric.formula(np.stack([pb.tally(source, truth[rows], outputs[rows]) for rows in rows_of.values()]))
+    # Other metrics may need the class scores, which details do not hold.
+    metric = result.scored.metric
+    if result.metric_info is None and metric.source == source and rows_of:
+        each = [metric.value(truth[rows], outputs[rows]) for rows in rows_of.values()]
         if not _same_values(details.speaker_scores, dict(zip(rows_of, each, strict=True)), 1e-3):
             yield "its speakers' scores are not those of its predictions"

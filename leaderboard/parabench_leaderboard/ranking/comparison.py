@@ -11,10 +11,7 @@ from parabench_leaderboard.publishing.collection import contradictions, entry_na
 
 def paired_difference(first: pb.Result, second: pb.Result, comparisons: int = 1) -> pb.Difference:
     """The first score minus the second, for results with one fingerprint."""
-    value = score_of(first) - score_of(second)
-    if first.bootstrap and second.bootstrap:
-        return first.bootstrap.difference(second.bootstrap, value, comparisons)
-    return pb.Difference(value, None, None)
+    return first.scored.minus(second.scored, comparisons)
 
 
 @dataclass(frozen=True)

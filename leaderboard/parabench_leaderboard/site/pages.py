@@ -9,7 +9,7 @@ import parabench as pb
 from parabench_leaderboard.drawing.environment import STATIC, environment
 from parabench_leaderboard.drawing.wording import quoted_command
 from parabench_leaderboard.folder import write_site
-from parabench_leaderboard.publishing import privacy
+from parabench_leaderboard.publishing import restricted
 from parabench_leaderboard.publishing.collection import distinct_runs, entry_name, load_all, stem
 from parabench_leaderboard.publishing.submissions import obstacle, published_form
 from parabench_leaderboard.ranking.overview import matrices
@@ -66,6 +66,7 @@ def _templates(tasks: Sequence[TaskBoards]) -> jinja2.Environment:
     results = [standing.result for task in tasks for board in task.boards for standing in board.standings]
     templates.globals |= {
         "tasks": tasks,
+        "source": None,
         "result_count": len(results),
         "newest": max((result.provenance.created[:10] for result in results), default=""),
         "metrics": pb.METRICS,
@@ -75,6 +76,6 @@ def _templates(tasks: Sequence[TaskBoards]) -> jinja2.Environment:
     names = (quoted_command, stem, entry_name)
     templates.filters |= {function.__name__: function for function in names}
     templates.tests |= {
-        "split_into_small_folds": privacy.has_small_folds,
+        "split_into_small_folds": restricted.has_small_folds,
     }
     return templates
