@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import parabench as pb
 
 PROTOCOLS = [
-    pb.SpeakerFolds(2),
-    pb.SpeakerFolds(5, tuning_folds=3, tuning_repeats=2),
+    pb.SpeakerFolds(2, repeats=3),
+    pb.SpeakerFolds(5, repeats=1, tuning_folds=3, tuning_repeats=2),
     pb.LeaveOneSpeakerOut(),
     pb.FixedFolds(),
     pb.TrainTest(),
@@ -46,7 +46,8 @@ def test_no_two_sides_share_a_speaker_and_no_clip_is_lost(clips, protocol):
             assert sorted([*split.train, *split.dev]) == list(range(len(fold.train)))
             assert not set(speakers[fold.train[split.train]]) & set(speakers[fold.train[split.dev]])
     tested = [row for row, clip in enumerate(clips) if clip.split == "test" or protocol != pb.TrainTest()]
-    assert sorted(row for fold in folds for row in fold.test) == tested
+    for repeat in {fold.repeat for fold in folds}:
+        assert sorted(row for fold in folds if fold.repeat == repeat for row in fold.test) == tested
 
 
 @given(corpora, st.sampled_from(PROTOCOLS), st.randoms())
@@ -63,7 +64,7 @@ def test_folds_do_not_depend_on_row_order(clips, protocol, random):
 
 def test_a_rare_diagnosis_is_spread_over_the_folds():
     clips = corpus([2] * 20, "per speaker")
-    for fold in pb.SpeakerFolds(5).folds(clips):
+    for fold in pb.SpeakerFolds(5, repeats=3).folds(clips):
         assert Counter(clips[row].label for row in fold.test) == {"a": 6, "b": 2}
 
 
@@ -71,6 +72,40 @@ def test_a_rare_diagnosis_is_spread_over_the_folds():
 def test_repeats_deal_differently(labels):
     clips = corpus([2] * 20, labels)
     assert (pb.deal_speakers(clips, 4, 0) != pb.deal_speakers(clips, 4, 1)).any()
+
+
+def lopsided_corpus(seed):
+    """29 speakers with very unequal shares of about 400 clips, and mostly one of six emotions each."""
+    random, clips = np.random.default_rng(seed), []
+    for speaker, size in enumerate(1 + random.multinomial(371, random.dirichlet([0.7] * 29))):
+        labels = np.where(random.random(size) < 0.97, speaker % 6, random.integers(6, size=size))
+        clips += [pb.Clip(f"{speaker}_{n}", Path(), f"e{label}", f"s{speaker}") for n, label in enumerate(labels)]
+    return clips
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_unequal_speakers_give_even_folds_and_every_training_side_has_every_class(seed):
+    clips = lopsided_corpus(seed)
+    labels, largest = np.array([clip.label for clip in clips]), Counter(c.speaker for c in clips).most_common(1)[0][1]
+    for fold in pb.SpeakerFolds(5, repeats=5).folds(clips):
+        assert len(clips) / 10 < len(fold.test) < max(len(clips) / 3, 1.3 * largest)
+        for split in fold.tuning:
+            assert len(set(labels[fold.train[split.train]])) == 6
+
+
+@pytest.mark.parametrize(
+    ("clips", "fewest", "most"),
+    [
+        (lopsided_corpus(0), 20, 20),
+        (corpus([2] * 64, "per speaker"), 10, 20),
+        (corpus([50] * 10), 2, 10),
+        (corpus([200] * 50), 1, 1),
+        (corpus([1] * 2000, "per speaker"), 1, 1),
+        (corpus([2] * 5), 1, 1),
+    ],
+)
+def test_a_small_corpus_is_dealt_many_times_and_a_large_one_once(clips, fewest, most):
+    assert fewest <= len(pb.SpeakerFolds(5).folds(clips)) / 5 <= most
 
 
 def test_dev_tunes_and_then_joins_the_training_side():

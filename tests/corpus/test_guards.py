@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 import parabench as pb
-from toys import Bands, Centroid, held_out, run_toy, tone_clips
+from toys import Bands, Centroid, held_out, run_toy, tone_clips, write_tone
 
 
 @pytest.fixture
@@ -41,7 +41,29 @@ def test_one_recording_on_both_sides_is_refused_whatever_its_name_and_format(cli
     copy = clips[0].path.with_name("other.flac")
     soundfile.write(copy, *soundfile.read(clips[0].path, dtype="int16"))
     message = refusal([*clips, replace(clips[-1], name=copy.name, path=copy)])
-    assert message == "The same recording is on both sides of fold test:\n  other.flac = s0_low_0.wav"
+    assert message.startswith("The same recording is on both sides of fold test:\n  other.flac = s0_low_0.wav\n")
+
+
+def test_overlapping_segments_on_both_sides_are_refused_by_name(clips, tmp_path):
+    talk = write_tone(tmp_path / "talk.wav", 400, seed=99, seconds=3)
+    first = pb.Clip("talk-1", talk, "low", "s0", "train", 0, 2)
+    second = pb.Clip("talk-2", talk, "low", "s5", "test", 1, 3)
+    assert "overlap are on both sides of fold test:\n  talk-1, talk-2" in refusal([*clips, first, second])
+    assert run_toy([*clips, first, replace(second, start=2)], protocol=pb.TrainTest()).n_clips == 9
+
+
+@pytest.mark.parametrize(("gain", "cut", "suffix"), [(0.5, 0, "wav"), (1, 800, "wav"), (1, 0, "mp3")])
+def test_an_altered_copy_on_the_other_side_is_refused_by_name(clips, corpora, tmp_path, gain, cut, suffix):
+    original = min((corpora / "als" / "ALS").iterdir())
+    samples, rate = soundfile.read(original)
+    soundfile.write(copy := tmp_path / f"copy.{suffix}", gain * samples[cut:], rate)
+    pair = [pb.Clip("original", original, "low", "s0", "train"), pb.Clip("copy", copy, "low", "s5", "test")]
+    assert "altered copy of it are on both sides of fold test:\n  copy ~ original" in refusal([*clips, *pair])
+
+
+def test_ids_that_only_tell_the_files_apart_are_not_a_passed_check(clips):
+    assert run_toy(clips).speaker_check == "passed"
+    assert run_toy([replace(clip, speaker=clip.name) for clip in clips]).speaker_check == "unverifiable"
 
 
 def test_in_the_owners_splits_duplicate_and_empty_clips_are_recorded(clips):
@@ -79,8 +101,8 @@ def test_removing_speaker_differences_is_ranked_apart_and_refused_where_it_remov
         def removes_speaker_differences(self):
             return True
 
-    card = {"labels_vary_within_speaker": False}
-    assert "would remove the label too" in refusal(clips, method=PerSpeaker(), card=card)
+    diagnosed = [replace(clip, label=("low", "high")[int(clip.speaker[1]) % 2]) for clip in clips]
+    assert "would remove the label too" in refusal(diagnosed, method=PerSpeaker())
     assert (run_toy(clips, PerSpeaker()).track, run_toy(clips).track) == ("whole-test-set", "clip-by-clip")
 
 

@@ -69,7 +69,7 @@ def test_a_method_sees_no_test_label_name_speaker_or_private_column(clips):
 
     described = [replace(clip, columns={"picture": "1", "diagnosis": clip.label}) for clip in clips]
     run_toy(described, Spy(), card={"public_columns": ("picture",)})
-    assert len(seen) == 3
+    assert len({clip for test in seen for clip in test.ids}) == len(clips)
     for test in seen:
         assert not {"labels", "speakers", "names", "paths"} & set(dir(test))
         assert list(test.columns) == ["picture"]
