@@ -17,7 +17,7 @@ lazy from parabench.contracts.extractor import Extractor, FrameExtractor
 lazy from parabench.contracts.frames import Frames
 lazy from parabench.contracts.method import Figure, Method, Model
 lazy from parabench.contracts.method_inputs import Clips, TrainingSet
-lazy from parabench.contracts.metrics import METRICS, Metric, Totals, tally
+lazy from parabench.contracts.metrics import METRICS, Metric, Totals, group_means, tally
 lazy from parabench.contracts.predictions import Predictions
 lazy from parabench.contracts.protocols import (
     FixedFolds,
@@ -29,6 +29,7 @@ lazy from parabench.contracts.protocols import (
 )
 lazy from parabench.contracts.task import Corpus, Download, Task
 lazy from parabench.contracts.task_card import Expected, Quoted, TaskCard
+lazy from parabench.contracts.task_metric import metric_for
 lazy from parabench.corpus.data_check import DataReport, check_data
 lazy from parabench.corpus.fetching import fetch
 lazy from parabench.corpus.splits import list_splits
@@ -39,8 +40,12 @@ lazy from parabench.readers.table_task import TableTask
 lazy from parabench.readers.tables import Table, read_table
 lazy from parabench.results.bootstrap import Bootstrap, Difference
 lazy from parabench.results.findings import Estimate, Findings, ShortcutBaseline
-lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result
+lazy from parabench.results.outputs import Outputs
+lazy from parabench.results.outputs_file import load_outputs, outputs_from
+lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result, metric_of, save_result
+lazy from parabench.results.scored import Scored
 lazy from parabench.results.summary import print_summary
+lazy from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, p_text, seen_text, span
 lazy from parabench.run.batch import Batch, run_many
 lazy from parabench.run.feature_table import extract
 lazy from parabench.run.harness import run
@@ -91,6 +96,7 @@ __all__ = [
     "Metric",
     "Model",
     "Note",
+    "Outputs",
     "ParabenchError",
     "Predictions",
     "Protocol",
@@ -101,6 +107,7 @@ __all__ = [
     "Runtime",
     "SavedModel",
     "ScikitLearn",
+    "Scored",
     "Shortcut",
     "ShortcutBaseline",
     "SpeakerFolds",
@@ -118,23 +125,33 @@ __all__ = [
     "check_data",
     "check_plugin",
     "console",
+    "corpus_marks",
     "cpu_count",
     "deal_speakers",
     "digest",
+    "drawn_text",
+    "entry_name",
     "extract",
     "fetch",
     "file_name",
     "find_audio",
     "find_extractor",
     "find_file",
+    "group_means",
     "hookimpl",
     "list_splits",
     "listing",
     "load_model",
+    "load_outputs",
     "load_plugin",
     "load_result",
     "load_state",
+    "method_marks",
+    "metric_for",
+    "metric_of",
     "option",
+    "outputs_from",
+    "p_text",
     "print_summary",
     "progress",
     "prune_cache",
@@ -146,9 +163,12 @@ __all__ = [
     "run",
     "run_file",
     "run_many",
+    "save_result",
     "save_state",
     "say",
     "score",
+    "seen_text",
+    "span",
     "spreadsheet_text",
     "tally",
     "thread_map",

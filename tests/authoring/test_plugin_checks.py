@@ -127,6 +127,22 @@ def test_a_faulty_method_or_extractor_fails(plugin, message):
         pb.check_plugin(plugin)
 
 
+@pytest.mark.parametrize("name", sorted(pb.METRICS))
+def test_built_in_metrics_pass(name):
+    assert len(pb.check_plugin(type(pb.METRICS[name]))) == 3
+
+
+def test_a_metric_that_points_the_wrong_way_fails():
+    class Error(pb.Metric):
+        name = "error"
+
+        def value(self, truth, outputs):
+            return np.abs(truth - outputs).mean()
+
+    with pytest.raises(pb.ParabenchError, match="Is `higher_is_better` right"):
+        pb.check_plugin(Error)
+
+
 def test_faulty_tasks_fail(tmp_path):
     clips, readings = tone_clips(tmp_path), itertools.count()
 

@@ -61,7 +61,9 @@ def test_several_training_corpora_are_held_out_in_turn_and_keep_their_speakers_a
 
 def test_labels_maps_the_classes():
     write_corpus("german", {"tief": "low", "hoch": "high"})
-    with pytest.raises(pb.ParabenchError, match="share at least two classes by name. They have:\n  german: hoch, tief"):
+    with pytest.raises(
+        pb.ParabenchError, match=r"share at least two classes by name\. They have:\n  german: hoch, tief"
+    ):
         pb.run("german.toml", Centroid(), train_on="a.toml")
     mapped = pb.run("german.toml", Centroid(), train_on="a.toml", task_options={"labels": "tief:low,hoch:high"})
     assert mapped.score == 100
@@ -73,7 +75,7 @@ def test_plain_tables_share_the_target_column():
 
 def test_a_copy_across_corpora_is_refused():
     shutil.copy("b/0_low_1.wav", "a/3_low_2.wav")
-    with pytest.raises(pb.ParabenchError, match="a/3_low_2.wav = b: b/0_low_1.wav"):
+    with pytest.raises(pb.ParabenchError, match=r"a/3_low_2\.wav = b: b/0_low_1\.wav"):
         pb.run("a.toml", "chance", train_on="b.toml")
 
 

@@ -1,4 +1,4 @@
-"""The checks that a task, method or extractor must pass for its scores to be trusted."""
+"""The checks that a task, method, extractor or metric must pass for its scores to be trusted."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from parabench.compute.runtime import Runtime
 from parabench.contracts.component import Component
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method import Method
+from parabench.contracts.metric import Metric
 from parabench.contracts.options import options_of
 from parabench.contracts.task import Task
 from parabench.corpus.dataset import load_dataset
@@ -27,21 +28,21 @@ from parabench.run.shared_state import changed_names, explain_carry_over, snapsh
 from parabench.util.arrays import load_state, save_state
 from parabench.util.errors import ParabenchError, listing, unknown_name
 
-CHECKED_KINDS = ("task", "method", "extractor")
+CHECKED_KINDS = ("task", "method", "extractor", "metric")
 
 Check = Callable[[str], Any]
 """Makes a context in which any exception fails the check of that name."""
 
 
 def check_plugin(
-    plugin: str | Path | Component | type[Component],
+    plugin: str | Path | Component | Metric | type[Component | Metric],
     *,
     options: Mapping[str, Any] | None = None,
     data: str | Path | None = None,
     device: str = "auto",
     precision: str = "auto",
 ) -> list[str]:
-    """Check a task, method or extractor, or all those of a `.py` file.
+    """Check a task, method, extractor or metric, or all those of a `.py` file.
 
     Returns the checks passed, or raises with those that failed.
     Methods and extractors are tried on generated sounds, and a task on its corpus, in `data`.
@@ -53,7 +54,7 @@ def check_plugin(
 
     @contextmanager
     def check(name: str) -> Iterator[None]:
-        name = f"{component.name}: {name}" if len(subjects) > 1 else name
+        name = f"{subject_name}: {name}" if len(subjects) > 1 else name
         try:
             yield
         except Exception as error:
@@ -63,6 +64,11 @@ def check_plugin(
 
     runtime = Runtime.detect(device, "fp32" if precision == "auto" else precision)
     for kind, subject in subjects:
+        subject_name = subject if isinstance(subject, str) else getattr(subject, "name", "")
+        if kind == "metric":
+            provided = registry().find(kind, subject) if isinstance(subject, str) else subject
+            _check_metric(provided() if isinstance(provided, type) else provided, check)
+            continue
         component = configure(kind, subject, options or {})
         with check("its options are valid, and survive being stored"):
             _check_options(component)
@@ -77,7 +83,7 @@ def check_plugin(
     if failed:
         count = f"{len(failed)} of {len(failed) + len(passed)}"
         raise ParabenchError(
-            f"{component.name if len(subjects) == 1 else plugin} failed {count} checks:{listing(failed)}"
+            f"{subject_name if len(subjects) == 1 else plugin} failed {count} checks:{listing(failed)}"
         )
     return passed
 
@@ -136,6 +142,21 @@ def _check_task(task: Task, data: Path | None, check: Check) -> None:
     with check("no public column is the label"):
         for name in dataset.card.public_columns:
             _require(any(clip.columns.get(name) != str(clip.label) for clip in clips), f"the column {name} is.")
+
+
+def _check_metric(metric: Metric, check: Check) -> None:
+    random = np.random.default_rng(0)
+    truth = np.arange(60) % 2 if metric.classification else random.uniform(1, 5, 60)
+    perfect = 0.1 + 0.8 * np.eye(2)[truth] if metric.classification else truth
+    guesses, order = random.permutation(perfect), random.permutation(len(truth))
+    with check("its value is a number within its bounds"):
+        for value in (metric.value(truth, perfect), metric.value(truth, guesses)):
+            _require(np.isfinite(value) and metric.bounds[0] <= value <= metric.bounds[1], f"it gave {value}.")
+    with check("the order of the clips does not matter"):
+        _require(np.isclose(metric.value(truth[order], guesses[order]), metric.value(truth, guesses)), "it does.")
+    with check("right outputs score better than guesses"):
+        gain = metric.value(truth, perfect) - metric.value(truth, guesses)
+        _require(gain > 0 if metric.higher_is_better else gain < 0, "they do not. Is `higher_is_better` right?")
 
 
 def _check_extractor(extractor: Extractor, runtime: Runtime, check: Check) -> None:

@@ -15,7 +15,7 @@ lazy from parabench.authoring.scaffold import new_plugin
 
 @click.group("plugin")
 def plugin_group() -> None:
-    """Start or check a task, method or extractor of your own."""
+    """Start or check a task, method, extractor or metric of your own."""
 
 
 @plugin_group.command("new")
@@ -38,7 +38,7 @@ def new_command(name: str, kind: str, out: Path) -> None:
 @options.data_option
 @options.runtime_options
 def check_command(name: str, **settings: Any) -> None:
-    """Check that the task, method or extractor NAME can be trusted.
+    """Check that the task, method, extractor or metric NAME can be trusted.
 
     NAME may also be a .py file. Here `--precision auto` is fp32, in which small faults show.
     """

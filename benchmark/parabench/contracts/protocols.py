@@ -116,7 +116,7 @@ class SpeakerFolds(Protocol):
 
     def folds(self, clips: Sequence[Clip]) -> list[Fold]:
         deals: dict[frozenset[bytes], dict[str, np.ndarray]] = {}
-        for repeat in range(self.repeats or 1):
+        for repeat in range(self.repeats or repeats_needed(clips)):
             sides = self.test_sides(clips, repeat)
             # Very few speakers can be dealt in only a few ways, and the same deal again would add nothing.
             deals.setdefault(frozenset(test.tobytes() for test in sides.values()), sides)

@@ -78,7 +78,8 @@ class TaskCard(Record):
     @model_validator(mode="after")
     def _metric_fits_labels(self) -> TaskCard:
         fitting = [name for name, metric in METRICS.items() if metric.classification == bool(self.classes)]
-        if self.metric not in fitting:
+        # A result must open where its metric's plugin is not installed.
+        if self.metric in METRICS and self.metric not in fitting:
             kind = "classification" if self.classes else "regression"
             raise ValueError(f"the metric of a {kind} task is one of {', '.join(fitting)}, not {self.metric}")
         return self

@@ -11,6 +11,7 @@ from parabench.contracts.clip import Clip, Note
 from parabench.contracts.protocols import Fold, Split
 from parabench.contracts.task import Task
 from parabench.contracts.task_card import TaskCard
+from parabench.contracts.task_metric import metric_for
 from parabench.corpus import guards
 from parabench.corpus.audio_facts import source_of
 from parabench.corpus.dataset import (
@@ -62,6 +63,7 @@ def load_for_run(tested: CorpusChoice, train_on: Sequence[CorpusChoice] = ()) ->
     joined = replace(
         target,
         card=card,
+        metric=metric_for(card),
         clips=clips,
         facts=facts,
         sources=[source_of(*pair, normalise=card.normalise_amplitude) for pair in zip(clips, facts, strict=True)],

@@ -11,14 +11,17 @@ from parabench.audio.decoding import AudioFacts, Source
 from parabench.audio.file_names import without_audio_suffix
 from parabench.contracts.clip import Clip, Note
 from parabench.contracts.method_inputs import Clips, TrainingSet
+from parabench.contracts.metric import Metric
 from parabench.contracts.protocols import Fold, Protocol, SpeakerFolds
 from parabench.contracts.task import Corpus, Task
 from parabench.contracts.task_card import TaskCard
+from parabench.contracts.task_metric import metric_for
 from parabench.corpus import guards
 from parabench.corpus.audio_facts import sound_facts, source_of
 from parabench.corpus.fetching import corpus_folder
 from parabench.corpus.selection import select
 from parabench.features.store import FeatureStore
+from parabench.plugins.registry import registry
 from parabench.util.errors import ParabenchError
 from parabench.util.files import digest
 from parabench.util.terminal import say
@@ -31,6 +34,7 @@ class Dataset:
     name: str
     card: TaskCard
     """With only the classes that this copy has."""
+    metric: Metric
     clips: Sequence[Clip]
     facts: Sequence[AudioFacts]
     sources: Sequence[Source]
@@ -99,6 +103,8 @@ class Dataset:
         rules = self.card.model_dump(include={"version", "metric", "unit", "normalise_amplitude"})
         if self.card.metric == "f1" and self.card.positive_class:
             rules["positive_class"] = self.card.positive_class
+        if self.metric.compares_clips and len(self.folds) > 1:
+            rules["pooling"] = "levelled folds"
         if channels := sorted((clip.name, clip.channel) for clip in self.clips if clip.channel is not None):
             rules["channels"] = [(without_audio_suffix(name), channel) for name, channel in channels]
         return digest(rules, [entries[row] for row in order], sorted(sides))
@@ -134,6 +140,7 @@ def _plain(value: str | float | None) -> str | float | None:
 
 def read_corpus(task: Task, data: Path | None) -> Corpus:
     """The clips that the task and its options select."""
+    registry()  # Loads the plugins, whose metrics a task may name.
     return select(task, task.read(corpus_folder(task, data)))
 
 
@@ -162,7 +169,9 @@ def load_unsplit(task: Task, data: Path | None) -> Dataset:
     sources = [source_of(*pair, normalise=card.normalise_amplitude) for pair in zip(corpus.clips, facts, strict=True)]
     name, protocol = corpus.name or task.name, _with_repeats(corpus.protocol, task)
     return in_content_order(
-        Dataset(task, data, name, card, corpus.clips, facts, sources, protocol, (), corpus.notes, gaps)
+        Dataset(
+            task, data, name, card, metric_for(card), corpus.clips, facts, sources, protocol, (), corpus.notes, gaps
+        )
     )
 
 

@@ -51,15 +51,13 @@ class Experiment:
         return digest(
             [dataset.name, dataset.secret, dataset.card.model_dump(mode="json")],
             [(c.name, source.key, dict(c.columns)) for source, c in zip(dataset.sources, dataset.clips, strict=True)],
-            [code_key(self.method), self.revisions, self.seed, runtime.precision, runtime.on_gpu],
+            [code_key(self.method, type(dataset.metric)), self.revisions, self.seed, runtime.precision, runtime.on_gpu],
         )[:12]
 
     def plugins(self) -> list[Entry]:
         """Where the tasks, the method, its extractors and the metric come from, as far as they are registered."""
         tasks = [corpus.task for corpus in (self.dataset, *self.dataset.training_corpora)]
-        found = registry().entries_of(*tasks, self.method, *self.method.extractors())
-        metric = registry().entries.get("metric", {}).get(self.dataset.card.metric)
-        return [*found, metric] if metric else found
+        return registry().entries_of(*tasks, self.method, *self.method.extractors(), self.dataset.metric)
 
     def folder(self, out: Path) -> Path:
         return result_folder(out, self.dataset.name, self.method.name, self.run_id)

@@ -22,6 +22,7 @@ from parabench.run.fitting import FoldOutcome, run_fold
 from parabench.run.method_lookup import MethodLike, find_method
 from parabench.run.reopen import files_are_whole, record_inputs
 from parabench.run.run_result import result_of
+from parabench.run.shortcut_baseline import shortcut_baseline
 from parabench.util.errors import ParabenchError
 from parabench.util.terminal import progress, say
 
@@ -103,6 +104,7 @@ def run_experiment(
         }
         outputs = np.concatenate([outcome.outputs for outcome in outcomes])
         result = result_of(experiment, outcomes, outputs, seconds)
+        result = result.model_copy(update={"shortcut": shortcut_baseline(dataset, store, result, executor)})
         result = write_result(result, dataset, outputs, out)
         record_inputs(experiment, experiment.folder(out))
         return result

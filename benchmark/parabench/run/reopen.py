@@ -53,9 +53,7 @@ def record_inputs(experiment: Experiment, folder: Path) -> None:
         train_on=[_Corpus.of(corpus) for corpus in experiment.dataset.training_corpora],
         options=options_of(experiment.requested, only_chosen=True),
         plugin_files=sorted({entry.file for entry in experiment.plugins() if entry.file}),
-        checksums={
-            name: _checksum(folder / name) for name in ("predictions.csv", "outputs.csv") if (folder / name).exists()
-        },
+        checksums={name: _checksum(folder / name) for name in ("predictions.csv", "outputs.csv")},
     )
     if inputs != _read(folder):
         with atomic_write(folder / INPUTS) as file:

@@ -40,7 +40,7 @@ def result_of(
         "seen_task": _has_seen(method, dataset),
     }
     return Result(
-        **fields | {key: value for key, value in measured.items() if key in Result.model_fields},
+        **fields | measured,
         run_id=experiment.run_id,
         method=method.name,
         variant=" ".join(option_words(experiment.requested.effective_options(experiment.recommended))),
