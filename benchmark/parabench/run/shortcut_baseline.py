@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from parabench.compute.executors import Executor
-from parabench.contracts.code_hash import code_hash
+from parabench.contracts.code_hash import code_hash, own_code_hash
 from parabench.contracts.metric import Metric
 from parabench.corpus.dataset import Dataset
 from parabench.features.store import FeatureStore
@@ -20,9 +20,6 @@ from parabench.run.shortcut import RecordingMeasures, Shortcut
 from parabench.util.arrays import load_state, save_state
 from parabench.util.files import digest
 from parabench.util.terminal import say
-
-_VERSION = 1
-"""Raise it when the shortcut method, or the way it is scored, changes."""
 
 
 def shortcut_baseline(
@@ -61,7 +58,7 @@ def shortcut_outputs(method: Shortcut, dataset: Dataset, store: FeatureStore) ->
 
 def _cached_score(dataset: Dataset, store: FeatureStore, metric: Metric, executor: Executor | None) -> Scored:
     audio = [(clip.name, s.key, s.rate, s.codec) for clip, s in zip(dataset.clips, dataset.sources, strict=True)]
-    key = digest(dataset.secret, audio, code_hash(type(metric)), _VERSION)
+    key = digest(dataset.secret, audio, code_hash(type(metric)), own_code_hash())
     # Beside the measures, so that it is pruned with them.
     path = store.folder(RecordingMeasures()) / "scores" / f"{key}.npz"
     if saved := load_state(path):
