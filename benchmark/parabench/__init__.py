@@ -52,7 +52,7 @@ lazy from parabench.run.harness import run
 lazy from parabench.run.outside_predictions import score
 lazy from parabench.run.reopen import reopen
 lazy from parabench.run.run_file import run_file
-lazy from parabench.run.saved_model import SavedModel, load_model
+lazy from parabench.run.saved_model import SavedModel, load_model, predict
 lazy from parabench.run.scikit_learn import ScikitLearn
 lazy from parabench.run.shortcut import Shortcut
 lazy from parabench.run.train_and_save import train
@@ -152,6 +152,7 @@ __all__ = [
     "option",
     "outputs_from",
     "p_text",
+    "predict",
     "print_summary",
     "progress",
     "prune_cache",

@@ -1,5 +1,6 @@
 """`parabench train` and `parabench predict`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from parabench.cli import options
 from parabench.cli.run import WithPluginHelp
 from parabench.contracts.metrics import METRICS
 from parabench.util.terminal import say
-lazy from parabench.run.saved_model import load_model
+lazy from parabench.run.saved_model import predict
 lazy from parabench.run.train_and_save import train
 
 
@@ -33,10 +34,22 @@ def train_command(**settings: Any) -> None:
 @click.command("predict")
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("audio", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--window", type=float, metavar="SECONDS", help="Label each stretch of this length.")
+@click.option(
+    "--hop", type=float, metavar="SECONDS", help="From one window's start to the next. By default its length."
+)
 @options.runtime_options
-def predict_command(model: Path, audio: tuple[Path, ...], **settings: Any) -> None:
-    """Label AUDIO files or folders with a saved MODEL, as CSV.
+@options.json_option
+def predict_command(model: Path, audio: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
+    """Label AUDIO with a saved MODEL, as CSV.
+
+    AUDIO are files, folders, or tables with the column file and perhaps start, end and speaker.
 
     Here `--precision auto` is the precision that the model was trained in.
     """
-    click.echo(load_model(model).predict(audio, **settings).to_csv(), nl=False)
+    predictions = predict(model, audio, **settings)
+    if as_json:
+        columns = predictions.columns()
+        click.echo(json.dumps([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]))
+    else:
+        click.echo(predictions.to_csv(), nl=False)

@@ -129,7 +129,7 @@ class Dataset:
         speakers = None if None in ids else np.array([numbers.setdefault(name, len(numbers)) for name in ids])
         columns, labels = self.view(store, fold.train).columns, self.labels[fold.train]
         return TrainingSet(
-            store, fold.train, self.card, columns, labels, speakers, fold.tuning, seed, scratch, folds_left
+            store, fold.train, self.card, columns, labels, speakers, fold.tuning, seed, scratch, folds_left, self.metric
         )
 
 

@@ -2,15 +2,16 @@
 
 import json
 import zipfile
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
-from parabench.audio.file_names import without_audio_suffix
+from parabench.audio.decoding import AudioFacts
 from parabench.compute.runtime import Runtime
 from parabench.contracts.clip import Clip
 from parabench.contracts.code_hash import code_hash, comparable
@@ -25,9 +26,9 @@ from parabench.features.store import FeatureStore
 from parabench.plugins.registry import registry
 from parabench.run import fitting
 from parabench.run.method_lookup import find_method
+from parabench.run.new_audio import Recording, clips_of, has_sound, in_windows
 from parabench.util.arrays import DAMAGE, load_state, save_state
 from parabench.util.errors import ParabenchError
-from parabench.util.folders import walk
 from parabench.util.terminal import say
 
 FORMAT = "parabench model"
@@ -75,10 +76,46 @@ class SavedModel:
         save_state(Path(path), {**header, "state": self.state})
 
     def predict(
-        self, audio: str | Path | Iterable[str | Path], *, device: str = "auto", precision: str = "auto"
+        self,
+        audio: Recording | Iterable[Recording],
+        *,
+        rate: int | None = None,
+        window: float | None = None,
+        hop: float | None = None,
+        device: str = "auto",
+        precision: str = "auto",
     ) -> Predictions:
-        """Label audio files, or those under folders, in the order given. `auto` is the precision of training."""
-        card, clips = self.info.card, _clips([audio] if isinstance(audio, str | Path) else audio)
+        """Label audio files, folders, tables of files or segments, or arrays with their `rate`, in the order given.
+
+        With `window`, label each stretch of that many seconds, one every `hop` seconds. A model that was scored per
+        speaker gives a row per speaker, if a table names them. `auto` is the precision of training.
+        """
+        if hop is not None and window is None:
+            raise ParabenchError("A hop needs a window: give the window's length in seconds too.")
+        runtime = self._runtime(device, precision)
+        with TemporaryDirectory() as scratch:
+            clips = clips_of(audio, rate, Path(scratch))
+            clips = clips if window is None else in_windows(clips, window, hop)
+            facts = sound_facts(clips)
+            outputs = self._outputs(clips, facts, runtime)
+        predictions = Predictions(clips, self.info.card.classes, outputs)
+        if self.info.card.unit == "speaker" and window is None:
+            if all(clip.speaker for clip in clips):
+                return predictions.per_speaker()
+            say(
+                "This model was tuned and scored per speaker. For such a row per speaker, give it a table with the "
+                "columns file and speaker.",
+                "yellow",
+            )
+        if all(clip.start is None and clip.end is None for clip in clips):
+            return predictions
+        timed = [
+            replace(clip, start=clip.start or 0.0, end=clip.end or (clip.start or 0.0) + fact.seconds)
+            for clip, fact in zip(clips, facts, strict=True)
+        ]
+        return replace(predictions, clips=timed, unit="segment")
+
+    def _runtime(self, device: str, precision: str) -> Runtime:
         for folder in self.info.folders:
             if not (path := Path(folder).expanduser()).is_dir():
                 raise ParabenchError(
@@ -86,31 +123,31 @@ class SavedModel:
                 )
         runtime = Runtime.detect(device, self.info.precision if precision == "auto" else precision)
         runtime.revisions.update(self.info.models)
-        facts = sound_facts(clips)
+        return runtime
+
+    def _outputs(self, clips: Sequence[Clip], facts: Sequence[AudioFacts], runtime: Runtime) -> np.ndarray:
+        """NaN for the clips with no sound to judge."""
+        card = self.info.card
         sources = [source_of(*pair, normalise=card.normalise_amplitude) for pair in zip(clips, facts, strict=True)]
+        # As in a run, the method gets the clips in an order that only their audio decides.
+        rows = sorted(np.flatnonzero(has_sound(sources)).tolist(), key=lambda row: facts[row].content)
+        if len(rows) < len(clips):
+            say(f"{len(clips) - len(rows)} of {len(clips)} clips hold no sound to judge, and get no label.", "yellow")
+        outputs = np.full((len(clips), len(card.classes)) if card.classes else len(clips), np.nan)
+        if not rows:
+            return outputs
         if self.method.uses_whole_test_set():
             say("This model looks at the recordings as a whole, so each label depends on the others given.", "yellow")
-        store = FeatureStore(sources, runtime)
+        store = FeatureStore([sources[row] for row in rows], runtime)
         store.prepare_for(self.method)
-        # As in a run, the method gets the clips in an order that only their audio decides.
-        order = np.argsort([fact.content for fact in facts], kind="stable")
-        columns = {name: np.full(len(clips), "") for name in card.public_columns}
-        outputs = fitting.predict(self.method, self.state, Clips(store, order, card, columns))
-        return Predictions(clips, card.classes, outputs[np.argsort(order)])
+        columns = {name: np.array([clips[row].columns.get(name, "") for row in rows]) for name in card.public_columns}
+        outputs[rows] = fitting.predict(self.method, self.state, Clips(store, np.arange(len(rows)), card, columns))
+        return outputs
 
 
-def _clips(audio: Iterable[str | Path]) -> list[Clip]:
-    paths = []
-    for path in map(Path, audio):
-        if not path.is_dir():
-            paths.append(path)
-        elif found := [Path(folder, name) for folder, name in walk(path) if without_audio_suffix(name) != name]:
-            paths += found
-        else:
-            raise ParabenchError(f"There is no audio file under {path.resolve()}.")
-    if not paths:
-        raise ParabenchError("Give at least one audio file.")
-    return [Clip(str(path), path.absolute()) for path in paths]
+def predict(model: str | Path | SavedModel, audio: Recording | Iterable[Recording], **settings: Any) -> Predictions:
+    """Do what `parabench predict` does. The settings are those of `SavedModel.predict`."""
+    return (model if isinstance(model, SavedModel) else load_model(model)).predict(audio, **settings)
 
 
 def load_model(path: str | Path) -> SavedModel:
