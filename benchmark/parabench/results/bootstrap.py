@@ -1,15 +1,13 @@
 """A score's replicates, from a bootstrap over speakers."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from parabench.contracts.component import Record
-from parabench.contracts.metrics import METRICS, Metric
-lazy import parabench.results.scored as scored
-lazy from parabench.results.scored import Difference  # noqa: F401
+from parabench.contracts.metrics import Metric
 
 REPLICATES = 2000
 _CELLS_AT_ONCE = 2_000_000
@@ -28,13 +26,6 @@ class Bootstrap(Record):
     """Where some groups weigh more in the score than others, they count as this share of their number (Kish)."""
     decisions: float | None = Field(default=None, ge=1)
     """How many equally weighted clips, or fused speakers, the score is worth. Format 1 did not record it."""
-
-    def interval(self, score: float, metric: str) -> Any:
-        return scored.Scored(METRICS[metric], score, self).interval
-
-    def difference(self, other: Bootstrap, value: float, comparisons: int = 1) -> Any:
-        first = scored.Scored(METRICS["rmse"], value, self)
-        return first.minus(scored.Scored(METRICS["rmse"], 0, other), comparisons)
 
 
 class Deal(NamedTuple):
