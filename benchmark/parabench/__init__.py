@@ -2,7 +2,13 @@
 
 # Python binds a folder's name when it first loads it. That must happen before `run` names the function.
 import parabench.run  # noqa: F401
+lazy from parabench.analysis.compare import compare
+lazy from parabench.analysis.comparison import Comparison
 lazy from parabench.analysis.results_table import results_table
+lazy from parabench.analysis.table import ScoreTable, table
+lazy from parabench.analysis.table_latex import as_latex
+lazy from parabench.analysis.table_layout import Cell, Sheet
+lazy from parabench.analysis.table_sheets import board_sheet, mark_notes, matrix_sheet, metric_heading, score_cell
 lazy from parabench.audio.changes import Change
 lazy from parabench.audio.decoding import SAMPLE_RATE, read_waveform
 lazy from parabench.audio.file_names import find_audio, without_audio_suffix
@@ -39,10 +45,14 @@ lazy from parabench.plugins.registry import Registry, hookimpl, load_plugin, reg
 lazy from parabench.readers.table_task import TableTask
 lazy from parabench.readers.tables import Table, read_table
 lazy from parabench.results.bootstrap import Bootstrap, Difference
+lazy from parabench.results.cross_corpus import CrossCorpus, cross_corpus
+lazy from parabench.results.entries import Entry, distinct_runs, entries, ranked_with
 lazy from parabench.results.findings import Estimate, Findings, ShortcutBaseline
 lazy from parabench.results.outputs import Outputs
 lazy from parabench.results.outputs_file import load_outputs, outputs_from
+lazy from parabench.results.ranking import Board, Standing, boards, rank, ranks
 lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result, metric_of, save_result
+lazy from parabench.results.result_files import SITE_MANIFEST, find_results, load_results, site_files
 lazy from parabench.results.scored import Scored
 lazy from parabench.results.summary import print_summary
 lazy from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, p_text, seen_text, span
@@ -68,19 +78,25 @@ __all__ = [
     "AGGREGATIONS",
     "METRICS",
     "SAMPLE_RATE",
+    "SITE_MANIFEST",
     "Aggregations",
     "Batch",
+    "Board",
     "Bootstrap",
+    "Cell",
     "Change",
     "Checkpoint",
     "Clip",
     "Clips",
     "CommaList",
+    "Comparison",
     "Corpus",
+    "CrossCorpus",
     "DataReport",
     "Details",
     "Difference",
     "Download",
+    "Entry",
     "Estimate",
     "Expected",
     "Extractor",
@@ -107,11 +123,14 @@ __all__ = [
     "Runtime",
     "SavedModel",
     "ScikitLearn",
+    "ScoreTable",
     "Scored",
+    "Sheet",
     "Shortcut",
     "ShortcutBaseline",
     "SpeakerFolds",
     "Split",
+    "Standing",
     "Table",
     "TableTask",
     "Task",
@@ -119,17 +138,24 @@ __all__ = [
     "Totals",
     "TrainTest",
     "TrainingSet",
+    "as_latex",
     "atomic_write",
+    "board_sheet",
+    "boards",
     "cache_entries",
     "cache_root",
     "check_data",
     "check_plugin",
+    "compare",
     "console",
     "corpus_marks",
     "cpu_count",
+    "cross_corpus",
     "deal_speakers",
     "digest",
+    "distinct_runs",
     "drawn_text",
+    "entries",
     "entry_name",
     "extract",
     "fetch",
@@ -137,6 +163,7 @@ __all__ = [
     "find_audio",
     "find_extractor",
     "find_file",
+    "find_results",
     "group_means",
     "hookimpl",
     "list_splits",
@@ -145,9 +172,13 @@ __all__ = [
     "load_outputs",
     "load_plugin",
     "load_result",
+    "load_results",
     "load_state",
+    "mark_notes",
+    "matrix_sheet",
     "method_marks",
     "metric_for",
+    "metric_heading",
     "metric_of",
     "option",
     "outputs_from",
@@ -156,6 +187,9 @@ __all__ = [
     "print_summary",
     "progress",
     "prune_cache",
+    "rank",
+    "ranked_with",
+    "ranks",
     "read_table",
     "read_waveform",
     "registry",
@@ -168,9 +202,12 @@ __all__ = [
     "save_state",
     "say",
     "score",
+    "score_cell",
     "seen_text",
+    "site_files",
     "span",
     "spreadsheet_text",
+    "table",
     "tally",
     "thread_map",
     "train",

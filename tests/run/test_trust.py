@@ -121,11 +121,10 @@ def test_a_speakers_recordings_are_fused_where_the_speaker_is_the_unit(clips):
     assert result.bootstrap.sizes == (3, 3)
 
 
-def test_a_perfect_score_over_speakers_warns_of_its_interval(tmp_path):
+def test_a_perfect_score_over_speakers_still_has_an_interval(tmp_path):
     clips = [clip for clip in tone_clips(tmp_path, speakers=8) if (clip.label == "low") == (clip.speaker < "s4")]
     result = run_toy(clips, protocol=pb.SpeakerFolds(4), card={"unit": "speaker"})
-    assert result.interval == (100, 100)
-    assert "too narrow" in result.notes[-1].text
+    assert result.interval[0] < 80 < result.score == result.interval[1] == 100
 
 
 def fingerprint(clips, protocol=None, **card):

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from parabench.cli import cache, catalogue, data, models, plugin, run, score
+from parabench.cli import cache, catalogue, compare, data, models, plugin, run, score, table
 from parabench.plugins.registry import load_plugin, registry
 from parabench.util.errors import ParabenchError
 from parabench.util.terminal import say
@@ -108,11 +108,13 @@ def _skip_last_sweep() -> None:
 for command in (
     cache.cache_group,
     catalogue.list_command,
+    compare.compare_command,
     data.data_group,
     models.predict_command,
     models.train_command,
     plugin.plugin_group,
     run.run_command,
     score.score_command,
+    table.table_command,
 ):
     main.add_command(command)

@@ -8,7 +8,7 @@ import click
 
 from parabench.cli import options
 from parabench.cli.run import WithPluginHelp
-from parabench.contracts.metrics import METRICS
+from parabench.contracts.task_metric import metric_for
 from parabench.util.terminal import say
 lazy from parabench.run.saved_model import predict
 lazy from parabench.run.train_and_save import train
@@ -27,7 +27,7 @@ def train_command(**settings: Any) -> None:
     info = train(**settings).info
     say(f"Saved {info.method}, trained on {info.n_clips} clips of {info.task}, as {settings['out']}.")
     if info.tuning_score is not None:
-        metric = METRICS[info.card.metric]
+        metric = metric_for(info.card)
         say(f"Tuning {metric.label} {metric.format(info.tuning_score)}, which is optimistic; `run` gives a fair score.")
 
 

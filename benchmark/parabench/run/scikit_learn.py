@@ -13,7 +13,7 @@ from parabench.contracts.component import option
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method import Method, Model
 from parabench.contracts.method_inputs import Clips, TrainingSet
-from parabench.contracts.metrics import METRICS, measure
+from parabench.contracts.metrics import measure
 from parabench.contracts.protocols import Split
 from parabench.plugins.lookup import find_extractor
 from parabench.util.errors import ParabenchError
@@ -106,13 +106,13 @@ def _scorer(train: TrainingSet) -> Callable[[Any, np.ndarray, Any], float]:
         outputs = _outputs(estimator, features, len(train.task.classes))
         if isinstance(labels, pd.Series):
             return _sign(train) * train.tuning_score(outputs, [Split(np.zeros(0, int), labels.index.to_numpy())])
-        return _sign(train) * measure(train.task.metric, labels, outputs)
+        return _sign(train) * measure(train.metric, labels, outputs)
 
     return score
 
 
 def _sign(train: TrainingSet) -> int:
-    return 1 if METRICS[train.task.metric].higher_is_better else -1
+    return 1 if train.metric.higher_is_better else -1
 
 
 def _outputs(estimator: Any, features: np.ndarray, classes: int) -> np.ndarray:
