@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 lazy import soxr
 
+from parabench.audio.sketch import HEARD_SECONDS, sketch
 from parabench.audio.tracks import Track, open_track
 from parabench.util.errors import ParabenchError
 
@@ -38,6 +39,8 @@ class AudioFacts(NamedTuple):
     """The one channel that is heard, counted from 0. None for the mean of all."""
     channels_cancel: bool = False
     """The mean of the channels is next to silent although they are not, so the first is heard alone."""
+    sketch: bytes = b""
+    """Bits that a near-copy mostly shares. Empty for a clip that is too short or silent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +95,14 @@ def inspect(path: Path, start: float | None = None, end: float | None = None, ch
     with open_track(path) as track:
         modified, mono = path.stat().st_mtime_ns, _Mono(track, start, end, channel)
         content, samples, peak = hashlib.sha256(b"%d" % track.rate), 0, 0.0
+        opening = [np.zeros(0, np.float32)]
         for block in mono.blocks():
             block_peak = float(np.abs(block).max())
             if not block_peak <= _LOUDEST:
                 raise ParabenchError("it holds NaN or infinite samples")
             content.update(block.data)
+            if samples < HEARD_SECONDS * track.rate:
+                opening.append(block)
             samples, peak = samples + len(block), max(peak, block_peak)
     if mono.cancels():
         return inspect(path, start, end, 0)._replace(channels_cancel=True)
@@ -109,6 +115,7 @@ def inspect(path: Path, start: float | None = None, end: float | None = None, ch
         modified=modified,
         codec=track.codec,
         channel=channel,
+        sketch=sketch(np.concatenate(opening), track.rate),
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from parabench.audio.decoding import AudioFacts, Source, inspect
+from parabench.audio.sketch import BITS
 from parabench.contracts.clip import Clip
 from parabench.features.shards import ShardFolder, write_shards
 from parabench.util.errors import ParabenchError, listing
@@ -15,7 +16,10 @@ from parabench.util.locations import cache_root
 from parabench.util.terminal import progress
 from parabench.util.threads import thread_map
 
-_RECORD = np.dtype({"names": AudioFacts._fields, "formats": ["U32", "f8", "i4", "i4", "f8", "i8", "U16", "i4", "?"]})
+_FORMATS = ["U32", "f8", "i4", "i4", "f8", "i8", "U16", "i4", "?", f"S{BITS // 8}"]
+_RECORD = np.dtype({"names": AudioFacts._fields, "formats": _FORMATS})
+VERSION = 2
+"""Raise it when the same file would give other facts or other near-copies."""
 _MEAN = -1
 """Stands for a `channel` of None in the cache."""
 _SETTLED_NS = 2_000_000_000
@@ -33,7 +37,7 @@ def inspect_clips(clips: Sequence[Clip]) -> list[AudioFacts | str]:
     stamps = [_stamp(clip) for clip in clips]
     keys = list(dict.fromkeys(stamp for stamp in stamps if stamp))
     corpus = os.path.commonpath([os.path.abspath(parent) for parent in {os.path.dirname(clip.path) for clip in clips}])
-    folder = cache_root() / "surveys" / digest(corpus, _RECORD.descr)
+    folder = cache_root() / "surveys" / digest(corpus, VERSION)
     shards = ShardFolder(folder, keys)
     records, known = shards.read("facts"), {}
     if records is not None:
@@ -90,7 +94,9 @@ def _to_record(facts: AudioFacts) -> np.ndarray:
 
 def _from_record(record: tuple) -> AudioFacts:
     facts = AudioFacts(*record)
-    return facts._replace(channel=None) if facts.channel == _MEAN else facts
+    # numpy drops the zero bytes at the end of a string.
+    sketch = facts.sketch.ljust(BITS // 8, b"\0") if facts.sketch else b""
+    return facts._replace(channel=None if facts.channel == _MEAN else facts.channel, sketch=sketch)
 
 
 def _stamp(clip: Clip) -> str:
