@@ -4,8 +4,10 @@ These records may be published: none holds anything about a single clip or speak
 """
 
 from collections.abc import Callable
+from typing import Any, Self
 
 from parabench.contracts.component import Record
+from parabench.results.scored import Difference, Scored
 
 
 class Estimate(Record):
@@ -20,6 +22,11 @@ class Estimate(Record):
             return show(self.score)
         low, high = self.interval
         return f"{show(self.score)} ({show(low)} to {show(high)})"
+
+    @classmethod
+    def of(cls, found: Scored | Difference, **fields: Any) -> Self:
+        """From a score, or from a difference between two."""
+        return cls(score=found.score if isinstance(found, Scored) else found.value, interval=found.interval, **fields)
 
     @property
     def excludes_zero(self) -> bool:
@@ -69,6 +76,8 @@ class GroupScore(Estimate):
     value: str
     n_clips: int
     n_speakers: int | None = None
+    all_classes: bool = True
+    """False if the group lacks a class. Its score is then not comparable, and it enters no gap."""
 
 
 class GroupGap(Estimate):
@@ -84,6 +93,8 @@ class Permutation(Record):
 
     p: float
     count: int
+    score: float
+    """On the true labels. Like each shuffled score, it is that of one deal of the speakers."""
     shuffled: str
     """At which level: `between speakers`, `within speakers` or `between clips`."""
     null_mean: float
@@ -109,7 +120,7 @@ class CurvePoint(Estimate):
 
 
 class Importance(Estimate):
-    """How much worse the held-out AUC or RMSE gets when one named feature is shuffled among the test clips."""
+    """How much worse the held-out AUC or RMSE gets when one named feature takes the values of other clips."""
 
     feature: str
     direction: str = ""
@@ -121,6 +132,8 @@ class Findings(Record):
 
     metrics: dict[str, Estimate] = {}
     """By name, such as `sensitivity`, `specificity`, `auc`, `brier` or `bias`."""
+    subject_metrics: dict[str, Estimate] = {}
+    """The same with each speaker's outputs averaged, where the task scores clips but the label is the speaker's."""
     positive: str = ""
     """The class that `sensitivity` is about."""
     groups: tuple[GroupScore, ...] = ()

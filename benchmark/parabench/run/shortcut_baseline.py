@@ -36,15 +36,9 @@ def shortcut_baseline(
         # The method's result may have taken hours, and is sound without this.
         say(f"The shortcut baseline could not be scored: {error}", "yellow")
         return None
-    paired = own.minus(shortcut)
-    difference = Estimate(score=paired.value, interval=paired.interval)
-    better = (paired.value > 0) == own.metric.higher_is_better
-    return ShortcutBaseline(
-        score=shortcut.score,
-        interval=shortcut.interval,
-        difference=difference,
-        ahead=better and difference.excludes_zero,
-    )
+    difference = Estimate.of(own.minus(shortcut))
+    better = (difference.score > 0) == own.metric.higher_is_better
+    return ShortcutBaseline.of(shortcut, difference=difference, ahead=better and difference.excludes_zero)
 
 
 def shortcut_outputs(method: Shortcut, dataset: Dataset, store: FeatureStore) -> Outputs:

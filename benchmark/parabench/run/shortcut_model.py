@@ -94,3 +94,7 @@ def number_in(text: str) -> float:
         return float(text)
     except ValueError:
         return np.nan
+
+
+def is_number(text: str) -> bool:
+    return bool(np.isfinite(number_in(text)))

@@ -111,7 +111,9 @@ def _with_values(labels: pd.Series, groups: pd.Series, flagged: bool) -> Associa
     column, table = str(groups.name), labels.groupby(groups).agg(clips="size", mean="mean")
     means = table["mean"]
     highest, lowest = (_having(column, str(group)) for group in (means.idxmax(), means.idxmin()))
-    text = f"The mean label is {means.max():.4g} for clips that {highest}, and {means.min():.4g} for those that {lowest}."
+    text = (
+        f"The mean label is {means.max():.4g} for clips that {highest}, and {means.min():.4g} for those that {lowest}."
+    )
     return Association(column, _correlation_ratio(labels, groups), text, flagged, table)
 
 
