@@ -54,9 +54,24 @@ def follow(cli, cache, tmp_path, monkeypatch):
         yield follow
 
 
-def test_the_tutorial_leads_to_a_submission(follow, corpora, monkeypatch):
+def test_the_tutorial_leads_from_two_corpora_to_a_table_with_seeds_and_a_matrix(follow, corpora, monkeypatch):
     monkeypatch.setenv("PARABENCH_DATA", str(corpora))
-    outputs = follow("tutorial.md")
+    latex = follow("tutorial.md")["parabench table results --format latex"]
+    table = pb.table("results")
+    learnt = [entry for entry in pb.entries(pb.load_results("results")) if entry.result.method == "spectrogram-svm"]
+    assert [(entry.seeds, entry.sd > 0) for entry in learnt] == [(3, True)] * 4
+    assert all(f"{entry.score:.1f}" in latex for entry in learnt)
+    assert [len(matrix.cells) for matrix in table.matrices] == [4, 4]
+
+
+def test_the_page_on_predicting(follow):
+    windows = follow("predicting.md")["parabench predict effort.model recording.wav --window 0.5 --hop 0.25"]
+    assert [line.split(",")[1] for line in windows.splitlines()] == ["start", "0.0", "0.25", "0.5"]
+
+
+def test_the_plugin_tutorial_leads_to_a_submission(follow, corpora, monkeypatch):
+    monkeypatch.setenv("PARABENCH_DATA", str(corpora))
+    outputs = follow("tutorial-plugin.md")
     [submitted] = map(pb.load_result, Path("submission").iterdir())
     assert (submitted.task, submitted.method) == ("emodb", "neighbours")
     assert submitted.interval[0] > 100 / len(submitted.card.classes)

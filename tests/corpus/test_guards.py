@@ -81,6 +81,10 @@ def test_a_training_side_that_lacks_a_class_is_named(clips):
     assert "at least two different labels" in refusal([clip for clip in clips if clip.label == "low"])
 
 
+def test_more_classes_than_the_limit_are_refused(clips):
+    assert "501 classes, and the limit is 500" in refusal(clips, card={"classes": tuple(map(str, range(501)))})
+
+
 def test_a_value_must_be_finite(clips):
     valued = [replace(clip, label=float(row) or np.nan) for row, clip in enumerate(clips)]
     assert "finite number. These are not:\n  s0_low_0.wav" in refusal(valued, card={"classes": (), "metric": "rmse"})

@@ -15,6 +15,7 @@ from parabench.contracts.task_card import TaskCard
 from parabench.corpus.copies import copy_groups
 from parabench.util.errors import ParabenchError, listing
 
+MOST_CLASSES = 500
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -42,6 +43,11 @@ def check_clips(clips: Sequence[Clip], card: TaskCard) -> None:
     """Names are unique, and labels are what the card declares."""
     if not clips:
         raise ParabenchError("The corpus has no clips.")
+    if len(card.classes) > MOST_CLASSES:
+        raise ParabenchError(
+            f"The target has {len(card.classes)} classes, and the limit is {MOST_CLASSES}. "
+            "Is the column an id, or a number to predict?"
+        )
     repeated = [name for name, count in Counter(clip.name for clip in clips).items() if count > 1]
     if repeated:
         raise ParabenchError(f"These clips are listed more than once:{listing(repeated)}")
