@@ -2,8 +2,12 @@
 
 # Python binds a folder's name when it first loads it. That must happen before `run` names the function.
 import parabench.run  # noqa: F401
+lazy from parabench.analysis.audit.record import Audit
+lazy from parabench.analysis.audit.steps import audit
 lazy from parabench.analysis.compare import compare
 lazy from parabench.analysis.comparison import Comparison
+lazy from parabench.analysis.report.record import Report
+lazy from parabench.analysis.report.steps import report
 lazy from parabench.analysis.results_table import results_table
 lazy from parabench.analysis.table import ScoreTable, table
 lazy from parabench.analysis.table_latex import as_latex
@@ -80,6 +84,7 @@ __all__ = [
     "SAMPLE_RATE",
     "SITE_MANIFEST",
     "Aggregations",
+    "Audit",
     "Batch",
     "Board",
     "Bootstrap",
@@ -119,6 +124,7 @@ __all__ = [
     "Provenance",
     "Quoted",
     "Registry",
+    "Report",
     "Result",
     "Runtime",
     "SavedModel",
@@ -140,6 +146,7 @@ __all__ = [
     "TrainingSet",
     "as_latex",
     "atomic_write",
+    "audit",
     "board_sheet",
     "boards",
     "cache_entries",
@@ -194,6 +201,7 @@ __all__ = [
     "read_waveform",
     "registry",
     "reopen",
+    "report",
     "results_table",
     "run",
     "run_file",

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from parabench.cli import cache, catalogue, compare, data, models, plugin, run, score, table
+from parabench.cli import audit, cache, catalogue, compare, data, models, plugin, report, run, score, table
 from parabench.plugins.registry import load_plugin, registry
 from parabench.util.errors import ParabenchError
 from parabench.util.terminal import say
@@ -106,6 +106,7 @@ def _skip_last_sweep() -> None:
 
 
 for command in (
+    audit.audit_command,
     cache.cache_group,
     catalogue.list_command,
     compare.compare_command,
@@ -113,6 +114,7 @@ for command in (
     models.predict_command,
     models.train_command,
     plugin.plugin_group,
+    report.report_command,
     run.run_command,
     score.score_command,
     table.table_command,
