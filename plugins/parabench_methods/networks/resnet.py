@@ -4,9 +4,12 @@ import math
 from typing import Any
 
 import torch
+lazy from safetensors import SafetensorError
+lazy from safetensors.torch import load_file
 from torch import nn
 
 import parabench as pb
+from parabench_methods.networks.winograd import Conv3x3
 
 LAYOUTS = {
     "resnet18": (False, (2, 2, 2, 2)),
@@ -19,6 +22,8 @@ LAYOUTS = {
 
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
+    if (inputs, kernel, stride) == (outputs, 3, 1):
+        return Conv3x3(inputs)
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
 
 
@@ -73,9 +78,6 @@ class ResNet(nn.Module):
 
     def load_timm(self, checkpoint: pb.Checkpoint) -> None:
         """Take a colour network's weights. It then sees an image as that one sees the same in grey."""
-        from safetensors import SafetensorError
-        from safetensors.torch import load_file
-
         file = checkpoint.file("model.safetensors")
         if file is None:
             raise pb.ParabenchError(f"The model {checkpoint.source} has no model.safetensors.")
