@@ -12,9 +12,9 @@ import parabench as pb
 from parabench.corpus.dataset import load_dataset
 from parabench.features.store import FeatureStore
 from parabench_methods.networks.image_learner import ImageLearner, read_images, row_statistics
-from parabench_methods.networks.learner import reproducible
 from parabench_methods.networks.methods import ResNet34
 from parabench_methods.networks.objective import Objective
+from parabench_methods.networks.process import reproducible
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 from parabench_tasks.synthetic import Synthetic
@@ -28,7 +28,7 @@ def _our_seconds(method: ResNet34, train: pb.TrainingSet, steps: int, warm_up: i
     """For a step of training, and for an epoch at AVID's size with its held-out clips and its checkpoint."""
     rows, random = np.arange(len(train)), np.random.default_rng(0)
     images = read_images(train, method.extractors())
-    learner = ImageLearner(method, train, images, row_statistics(images, rows))
+    learner = ImageLearner(method.design(), train, images, row_statistics(images, rows))
     with reproducible(learner):
         network, recipe = learner.build(), Recipe(method.epochs, method.optimizer, method.lr)
         stepper = Stepper(learner, network, Objective(train.task, train.labels, rows, learner.device), recipe, BATCH)
@@ -48,7 +48,7 @@ def _our_seconds(method: ResNet34, train: pb.TrainingSet, steps: int, warm_up: i
 def compare(bench: Bench, size: int = 224) -> Iterator[Comparison]:
     runtime, dataset = pb.Runtime.detect(bench.device), load_dataset(Synthetic(), None)
     train = dataset.training_set(FeatureStore(dataset.sources, runtime), dataset.folds[0], 0, bench.scratch)
-    steps, warm_up = (200, 20) if runtime.on_gpu else (4, 1)
+    steps, warm_up = (200, 20) if runtime.on_gpu else (4, 2)
     step, epoch = _our_seconds(thesis := ResNet34(size=size, pretrained=False), train, steps, warm_up)
     plain = plain_resnet.seconds_per_step(size, len(train.task.classes), steps, warm_up, runtime.device)
     yield Comparison(
@@ -56,7 +56,7 @@ def compare(bench: Bench, size: int = 224) -> Iterator[Comparison]:
         step,
         plain,
         "a plain fp32 loop on three channels",
-        "2x" if runtime.on_gpu or runtime.precision == "bf16" else "1.3x",
+        "4x" if runtime.precision == "bf16" and not runtime.on_gpu else "2x",
         remark=f"{BATCH / step:.1f} against {BATCH / plain:.1f} images/s; at AVID's size, a projected "
         f"{epoch:.1f} s an epoch and {timedelta(seconds=round(AVID_FOLDS * thesis.epochs * epoch))} in all",
     )

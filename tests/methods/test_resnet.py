@@ -15,9 +15,10 @@ from parabench_methods.features.spectrogram import Spectrogram
 from parabench_methods.networks import loop
 from parabench_methods.networks.image_learner import ImageLearner, read_images, row_statistics
 from parabench_methods.networks.images import SpectrogramImage
-from parabench_methods.networks.learner import Network, reproducible
+from parabench_methods.networks.learner import Network
 from parabench_methods.networks.methods import ResNet34, ResNet101
 from parabench_methods.networks.objective import Objective
+from parabench_methods.networks.process import reproducible
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 from toys import tone_clips, write_tone
@@ -34,7 +35,7 @@ def curves(model):
 
 def image_learner_of(method, train):
     images = read_images(train, method.extractors())
-    return ImageLearner(method, train, images, row_statistics(images, np.arange(len(train))))
+    return ImageLearner(method.design(), train, images, row_statistics(images, np.arange(len(train))))
 
 
 @pytest.mark.parametrize("input", ["spectrogram", "mel", "mfcc"])

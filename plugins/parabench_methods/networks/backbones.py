@@ -5,9 +5,11 @@ from typing import Any
 
 import torch
 from torch import nn
+lazy import transformers
 
 import parabench as pb
 from parabench_methods.networks.resnet import LAYOUTS, ResNet
+lazy from parabench_methods.encoders.pretrained import load_config, load_pretrained, loading
 
 
 def load_backbone(checkpoint: pb.Checkpoint, size: int, pretrained: bool) -> ResNet | TransformersBackbone:
@@ -52,28 +54,16 @@ class TransformersBackbone(nn.Module):
 
 
 def _load(checkpoint: pb.Checkpoint, size: int, pretrained: bool) -> Any:
-    import transformers
-    from safetensors import SafetensorError
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    where = {"revision": None if checkpoint.local else checkpoint.revision, "trust_remote_code": False}
-    try:
-        config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
-        kind = transformers.MODEL_MAPPING.get(type(config), None)
-        if getattr(kind, "main_input_name", None) != "pixel_values":
-            raise pb.ParabenchError(f"The model {checkpoint.source} is a {config.model_type}, not an image backbone.")
-        # An image classifier's checkpoint has no pooler, and none is used.
-        settings = {"add_pooling_layer": False} if "add_pooling_layer" in inspect.signature(kind).parameters else {}
-        if not pretrained:
-            config.image_size = size
-            return kind(config, **settings)
-        model, report = kind.from_pretrained(
-            checkpoint.source, dtype=torch.float32, output_loading_info=True, **where, **settings
-        )
-    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
-        reason = str(error).strip().splitlines()[0]
-        raise pb.ParabenchError(f"Cannot load the model {checkpoint.source}: {reason}") from None
-    if lacking := sorted(name for name in report["missing_keys"] if not name.endswith("num_batches_tracked")):
-        raise pb.ParabenchError(f"The model {checkpoint.source} lacks these tensors:{pb.listing(lacking)}")
-    return model
+    config = load_config(checkpoint)
+    kind = transformers.MODEL_MAPPING.get(type(config), None)
+    if getattr(kind, "main_input_name", None) != "pixel_values":
+        raise pb.ParabenchError(f"The model {checkpoint.source} is a {config.model_type}, not an image backbone.")
+    # An image classifier's checkpoint has no pooler, and none is used.
+    settings: dict[str, Any] = {}
+    if "add_pooling_layer" in inspect.signature(kind).parameters:
+        settings["add_pooling_layer"] = False
+    if pretrained:
+        return load_pretrained(checkpoint, kind, **settings)
+    config.image_size = size
+    with loading(checkpoint):
+        return kind(config, **settings)

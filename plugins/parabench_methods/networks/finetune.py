@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,11 +11,15 @@ from torch import nn
 
 import parabench as pb
 from parabench_methods.encoders import Encoder, load_encoder
+from parabench_methods.encoders.devices import dtype_of, on_device
 from parabench_methods.encoders.kernels import freeze
+from parabench_methods.encoders.layout import CONV, Part
 from parabench_methods.encoders.pooling import PoolingPass
-from parabench_methods.features.transformer import Part, Transformer
-from parabench_methods.networks.learner import Learner, Network, Weights
+from parabench_methods.encoders.pretrained import load_config
+from parabench_methods.features.transformer import Transformer
+from parabench_methods.networks.learner import Learner, Network, Weights, stretch
 from parabench_methods.networks.loop import train_network
+from parabench_methods.networks.masking import drop_layers, spec_augment
 from parabench_methods.networks.recipe import Recipe
 
 _BATCH = 8
@@ -41,19 +46,16 @@ def embed(
 ) -> dict[int, np.ndarray]:
     """For each of the fine-tuned encoder's `layers`, the (clips, dimensions) means over time."""
     runtime = clips.runtime
-    encoder = load_encoder(runtime.checkpoint(model), runtime.device, _dtype(runtime), max(layers), padded)
-    # Not strict: the state lacks the frozen tensors, and has those of the blocks that are not needed.
-    encoder.load_state_dict({name: torch.from_numpy(values) for name, values in state.items()}, strict=False)
-    freeze(encoder)
-    return _means(encoder, clips, _settings(model, trim, padded), layers)
+    with on_device(runtime):
+        encoder = load_encoder(runtime.checkpoint(model), runtime.device, dtype_of(runtime), max(layers), padded)
+        # Not strict: the state lacks the frozen tensors, and has those of the blocks that are not needed.
+        encoder.load_state_dict({name: torch.from_numpy(values) for name, values in state.items()}, strict=False)
+        freeze(encoder)
+        return _means(encoder, clips, _settings(model, trim, padded), layers)
 
 
 def _settings(model: str, trim: bool, padded: bool) -> Transformer:
     return Transformer(model=model, trim=trim, padded=padded, normalise=True)
-
-
-def _dtype(runtime: pb.Runtime) -> torch.dtype:
-    return torch.bfloat16 if runtime.precision == "bf16" else torch.float32
 
 
 def _means(encoder: Encoder, clips: pb.Clips, settings: Transformer, layers: Sequence[int]) -> dict[int, np.ndarray]:
@@ -65,9 +67,10 @@ def _means(encoder: Encoder, clips: pb.Clips, settings: Transformer, layers: Seq
 
 
 class LastLayerMean(nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, config: Any) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder: Any = encoder
+        self.config = config
         for module in encoder.front_end():
             module.requires_grad_(False)
 
@@ -79,13 +82,20 @@ class LastLayerMean(nn.Module):
         return self
 
     def forward(self, waveforms: Sequence[np.ndarray]) -> torch.Tensor:
-        *_, (_, frames, lengths) = self.encoder.layers_of(waveforms)
+        # An encoder without blocks of its own runs transformers' forward pass, which masks and drops by itself.
+        blocks = getattr(self.encoder, "blocks", []) if self.training else []
+        with drop_layers(blocks, self.config) as hooks:
+            for number, frames, lengths in self.encoder.layers_of(waveforms):  # noqa: B007
+                if number == CONV and blocks and self.config.apply_spec_augment:
+                    hooks.enter_context(self.encoder.projection.register_forward_hook(partial(self._masked, lengths)))
         return torch.stack([clip[:length].float().mean(0) for clip, length in zip(frames, lengths, strict=True)])
+
+    def _masked(self, lengths: list[int], projection: nn.Module, inputs: Any, frames: torch.Tensor) -> torch.Tensor:
+        learnt = getattr(self.encoder, "mask_embedding", None)
+        return spec_augment(frames, lengths, self.config, frames.new_zeros(()) if learnt is None else learnt)
 
 
 class EncoderLearner(Learner):
-    """A draw is a clip's row, and a number that says where a long clip's stretch starts."""
-
     fewest_clips = 1
 
     def __init__(self, clips: pb.Clips, settings: Transformer) -> None:
@@ -93,10 +103,12 @@ class EncoderLearner(Learner):
         self.settings = settings
 
     def build(self) -> Network:
-        runtime, settings = self.clips.runtime, self.settings
-        encoder = load_encoder(runtime.checkpoint(settings.model), runtime.device, torch.float32, None, settings.padded)
+        runtime = self.clips.runtime
+        checkpoint = runtime.checkpoint(self.settings.model)
+        # Loaded anew for each fold: an encoder that was kept would already know this fold's test speakers.
+        encoder = load_encoder(checkpoint, runtime.device, torch.float32, None, self.settings.padded)
         self.longest = min(_LONGEST, encoder.window)
-        body = LastLayerMean(encoder)
+        body = LastLayerMean(encoder, load_config(checkpoint)).eval()
         with torch.no_grad():
             dimensions = body([np.zeros(pb.SAMPLE_RATE // 10, np.float32)]).shape[1]
         return Network(body, dimensions, self.clips.task).to(self.device)
@@ -105,21 +117,17 @@ class EncoderLearner(Learner):
         # One clip keeps a CPU busy, needs no padding, and gives the same gradient in less memory.
         return 1 if self.clips.runtime.on_gpu else batch
 
-    def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
-        return torch.from_numpy(np.stack([rows, random.integers(2**62, size=rows.shape)], axis=-1))
-
     def inputs(self, draws: torch.Tensor) -> list[np.ndarray]:
-        def stretch(draw: list[int]) -> np.ndarray:
-            waveform = self.settings.prepare(self.clips.waveform(draw[0]))
-            start = draw[1] % max(len(waveform) - self.longest + 1, 1)
-            return waveform[start : start + self.longest].copy()
+        def load(draw: list[int]) -> np.ndarray:
+            row, chance = draw
+            return stretch(self.settings.prepare(self.clips.waveform(row)), self.longest, chance).copy()
 
-        return [*pb.thread_map(stretch, draws.tolist())]
+        return [*pb.thread_map(load, draws.tolist())]
 
     def infer(self, network: Network, rows: np.ndarray) -> torch.Tensor:
         encoder = network.get_submodule("body.encoder")
         assert isinstance(encoder, Encoder)
-        if (dtype := _dtype(self.clips.runtime)) != torch.float32:
+        if (dtype := dtype_of(self.clips.runtime)) != torch.float32:
             # The pass runs on threads of its own, which autocast does not reach.
             encoder = copy.deepcopy(encoder).in_precision(dtype)
         [means] = _means(encoder, self.clips.subset(rows), self.settings, [encoder.depth]).values()

@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
 import parabench as pb
 from parabench_methods.networks.backbones import load_backbone
-from parabench_methods.networks.learner import Learner, Network, reproducible
-from parabench_methods.networks.loop import train_network
-from parabench_methods.networks.methods import SpectrogramNetwork
-from parabench_methods.networks.objective import predictions
-from parabench_methods.networks.recipe import Recipe
+from parabench_methods.networks.learner import Learner, Network
+from parabench_methods.networks.recipe import Design
 from parabench_methods.networks.resnet import ResNet
 
 _BATCH = 32
@@ -26,24 +22,8 @@ _CPU_ACTIVATION_BYTES = 1.2e9
 _TINY = 512
 """A network is tiny if its width times the image's size is no more than this."""
 
-Images = tuple[np.ndarray, np.ndarray]
+type Images = tuple[np.ndarray, np.ndarray]
 """The `pixels` and `scales` of `SpectrogramImage`, as (versions, clips, ...). Version 0 is the plain one."""
-
-
-def fit_images(method: SpectrogramNetwork, train: pb.TrainingSet, recipes: Sequence[Recipe]) -> pb.Model:
-    images = read_images(train, method.extractors())
-    statistics = row_statistics(images, train.tuning[0].train)
-    model = train_network(ImageLearner(method, train, images, statistics), train, recipes, method.refit)
-    model.state["statistics"] = statistics
-    return model
-
-
-def predict_images(method: SpectrogramNetwork, state: dict[str, Any], clips: pb.Clips) -> np.ndarray:
-    learner = ImageLearner(method, clips, read_images(clips, method.extractors()[:1]), state["statistics"])
-    with reproducible(learner):
-        network = learner.build()
-        network.set_weights(state["weights"])
-        return predictions(learner.outputs(network, np.arange(len(clips))), state["scale"])
 
 
 def read_images(clips: pb.Clips, extractors: Sequence[pb.Extractor]) -> Images:
@@ -72,22 +52,24 @@ def row_statistics(images: Images, rows: np.ndarray) -> np.ndarray:
 class ImageLearner(Learner):
     """A draw is a clip's row and its version; with masks, also the ends of a band and of a stretch."""
 
-    def __init__(self, method: SpectrogramNetwork, clips: pb.Clips, images: Images, statistics: np.ndarray) -> None:
+    def __init__(self, design: Design, clips: pb.Clips, images: Images, statistics: np.ndarray) -> None:
         super().__init__(clips)
-        self.method, (pixels, scales), (mean, deviation) = method, images, statistics
-        self.one_thread = method.width * method.size <= _TINY
-        resident = clips.runtime.on_gpu and pixels.nbytes < _GPU_SHARE * torch.cuda.mem_get_info(self.device)[0]
+        self.design = design
+        pixels, scales = images
+        mean, deviation = statistics
+        self.one_thread = design.width * design.size <= _TINY
+        resident = self.device.type == "cuda" and pixels.nbytes < _GPU_SHARE * torch.cuda.mem_get_info(self.device)[0]
         self.home = self.device if resident else torch.device("cpu")
         self.pixels = torch.from_numpy(pixels).to(self.home)
         self.lows = torch.from_numpy((scales[..., :1] - mean) / deviation).to(self.home)
         self.steps = torch.from_numpy(scales[..., 1:] / deviation).to(self.home)
 
     def build(self) -> Network:
-        method = self.method
-        if names := method.models():
-            body = load_backbone(self.clips.runtime.checkpoint(names[0]), method.size, method.pretrained)
+        design = self.design
+        if design.model:
+            body = load_backbone(self.clips.runtime.checkpoint(design.model), design.size, design.pretrained)
         else:
-            body = ResNet(method.architecture, method.width)
+            body = ResNet(design.architecture, design.width)
         self.capturable = self.home.type == "cuda" and isinstance(body, ResNet)
         network = Network(body, body.dimensions, self.clips.task).to(self.device)
         return network.to(memory_format=torch.channels_last)
@@ -110,9 +92,9 @@ class ImageLearner(Learner):
 
     def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
         columns = [rows, random.integers(len(self.pixels), size=rows.shape)]
-        for _ in range(2 if "masks" in self.method.augment else 0):
-            width = random.integers(int(_WIDEST_MASK * self.method.size) + 1, size=rows.shape)
-            start = random.integers(self.method.size - width + 1)
+        for _ in range(2 if self.design.masks else 0):
+            width = random.integers(int(_WIDEST_MASK * self.design.size) + 1, size=rows.shape)
+            start = random.integers(self.design.size - width + 1)
             columns += [start, start + width]
         return torch.from_numpy(np.stack(columns, axis=-1)).to(self.home)
 
@@ -120,11 +102,11 @@ class ImageLearner(Learner):
         where = (draws[:, 1], draws[:, 0])
         images = self.pixels[where] * self.steps[where] + self.lows[where]
         if draws.shape[1] > 2:
-            places = torch.arange(self.method.size, device=self.home)
+            places = torch.arange(self.design.size, device=self.home)
             hidden = (draws[:, 2::2, None] <= places) & (places < draws[:, 3::2, None])
             images.masked_fill_(hidden[:, 0, :, None] | hidden[:, 1, None, :], 0)
         # With one channel, only the strides can say that the layout is channels-last.
-        return images.to(self.device, non_blocking=True)[..., None].permute(0, 3, 1, 2)
+        return images.to(self.device)[..., None].permute(0, 3, 1, 2)
 
     def infer(self, network: Network, rows: np.ndarray) -> torch.Tensor:
         # Kernels round differently at each batch size, so the last batch is filled up too.

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 import parabench as pb
 from parabench_methods.features.spectrogram import Input, Spectrogram
-from parabench_methods.features.waveforms import Augmentation, augment
+from parabench_methods.features.waveforms import Augmentation, augment, remove_silence
 
 
 class SpectrogramImage(pb.Extractor):
@@ -23,12 +24,16 @@ class SpectrogramImage(pb.Extractor):
     hop: float = 5.0
     window: float = 25.0
     size: int = 224
+    trim: bool = False
     augmentation: Augmentation | None = None
 
     def parts(self, runtime: pb.Runtime) -> Sequence[str]:
         return ("pixels", "scales")
 
     def extract(self, waveform: np.ndarray) -> np.ndarray:
+        # Before any noise is added, which would hide the silence.
+        if self.trim:
+            waveform = remove_silence(waveform)
         if self.augmentation:
             waveform = augment(waveform, self.augmentation)
         blocks = Spectrogram(input=self.input, hop=self.hop, window=self.window).frame_blocks(waveform)
@@ -44,8 +49,6 @@ class SpectrogramImage(pb.Extractor):
 
 def _resize(blocks: Iterable[np.ndarray], count: int, size: int) -> np.ndarray:
     """Resample `count` rows, which come in blocks, to `size` rows: linear, and anti-aliased."""
-    from scipy.sparse import csr_array
-
     centres, reach = (np.arange(size) + 0.5) * count / size - 0.5, max(count / size, 1)
     sums, totals, first = np.zeros((), np.float32), np.zeros((size, 1), np.float32), 0
     for block in blocks:

@@ -1,21 +1,16 @@
 """What the training loop needs to know of a network and its data."""
 
-import os
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import torch
-import torch.utils.deterministic
 from torch import nn
 
 import parabench as pb
+from parabench_methods.encoders.devices import dtype_of
 
-Weights = Mapping[str, np.ndarray]
+type Weights = Mapping[str, np.ndarray]
 
-_GLOBAL_STATE = threading.RLock()
 _FEATURE_LENGTH = 16
 """Pretrained bodies give features of very different lengths. At one length, one learning rate suits them all."""
 
@@ -69,11 +64,11 @@ class Learner:
 
     def pieces(self, network: Network, batch: int) -> int:
         """The number of parts in which a batch goes through the network, unless memory runs out."""
-        raise NotImplementedError
+        return 1
 
     def draw(self, rows: np.ndarray, random: np.random.Generator) -> torch.Tensor:
-        """The draws for (steps, batch) rows, as (steps, batch, integers)."""
-        raise NotImplementedError
+        """The draws for (steps, batch) rows, as (steps, batch, integers). This adds one number, for `stretch`."""
+        return torch.from_numpy(np.stack([rows, random.integers(2**62, size=rows.shape)], axis=-1))
 
     def inputs(self, draws: torch.Tensor) -> object:
         """What the network takes for one batch of draws."""
@@ -85,50 +80,18 @@ class Learner:
 
     def outputs(self, network: Network, rows: np.ndarray) -> np.ndarray:
         with torch.no_grad(), self.autocast(reuse_casts=True):
-            return self.infer(network.eval(), rows).double().cpu().numpy()
+            return self.infer(network.eval(), rows).cpu().double().numpy()
 
     def autocast(self, reuse_casts: bool = False) -> torch.autocast:
-        enabled = self.clips.runtime.precision == "bf16"
+        enabled = dtype_of(self.clips.runtime) == torch.bfloat16
         return torch.autocast(self.device.type, torch.bfloat16, enabled, cache_enabled=reuse_casts)
+
+
+def stretch(clip: np.ndarray, longest: int, chance: int) -> np.ndarray:
+    """The clip or, if it is longer than `longest`, the stretch of it that the random number `chance` picks."""
+    start = chance % max(len(clip) - longest + 1, 1)
+    return clip[start : start + longest]
 
 
 def to_numpy(tensor: torch.Tensor) -> np.ndarray:
     return tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True).numpy()
-
-
-@contextmanager
-def reproducible(learner: Learner) -> Iterator[None]:
-    """Take over torch's random generators, threads and choice of kernels, and restore them afterwards.
-
-    They belong to the process, so folds on several threads of one worker take turns.
-    """
-    with _GLOBAL_STATE, ExitStack() as stack:
-        runtime, devices = learner.clips.runtime, []
-        if learner.one_thread:
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
-        if runtime.on_gpu:
-            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-            stack.enter_context(torch.cuda.device(runtime.device))
-            stack.enter_context(_deterministic_kernels())
-            devices = [torch.cuda.current_device()]
-        stack.enter_context(torch.random.fork_rng(devices))
-        yield
-
-
-@contextmanager
-def _deterministic_kernels() -> Iterator[None]:
-    deterministic: Any = torch.utils.deterministic
-    strict, lenient = (
-        torch.are_deterministic_algorithms_enabled(),
-        torch.is_deterministic_algorithms_warn_only_enabled(),
-    )
-    fill, search = deterministic.fill_uninitialized_memory, torch.backends.cudnn.benchmark
-    torch.use_deterministic_algorithms(True)
-    # Filling each new tensor costs a kernel, and a search by timing may choose differently each run.
-    deterministic.fill_uninitialized_memory = torch.backends.cudnn.benchmark = False
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(strict, warn_only=lenient)
-        deterministic.fill_uninitialized_memory, torch.backends.cudnn.benchmark = fill, search

@@ -1,14 +1,19 @@
 """Train a network, choosing its recipe and epoch on held-out training speakers."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import math
+from typing import Any
 
 import numpy as np
+import timedelta
 import torch
 
 import parabench as pb
-from parabench_methods.networks.learner import Learner, reproducible
+from parabench_methods.networks.learner import Learner
+from parabench_methods.networks.objective import predictions
+from parabench_methods.networks.process import reproducible
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.trial import History, Trial
 
@@ -18,11 +23,12 @@ _TIMED_SECONDS = 0.5
 
 
 def train_network(learner: Learner, train: pb.TrainingSet, recipes: Sequence[Recipe], refit: bool = False) -> pb.Model:
-    """The state holds the network's `weights`, and the `scale` that `objective.predictions` takes."""
+    """With `refit`, a new network then learns from the held-out speakers too, up to the chosen epoch."""
     split = train.tuning[0]
     trials = [Trial(learner, train, split, recipe, train.scratch / f"{n}.npz") for n, recipe in enumerate(recipes)]
-    steps = sum(trial.steps * trial.recipe.epochs for trial in trials)
-    total = steps + refit * recipes[0].epochs * -(-len(train) // trials[0].batch)
+    total = sum(trial.steps * trial.recipe.epochs for trial in trials)
+    if refit:
+        total += recipes[0].epochs * math.ceil(len(train) / trials[0].batch)
     overhead = 1 + _INFERENCE_COST * len(split.dev) / len(split.train)
     with reproducible(learner), pb.progress("Training", total) as advance:
         clock = _Clock(total, train, overhead, advance)
@@ -47,6 +53,14 @@ def train_network(learner: Learner, train: pb.TrainingSet, recipes: Sequence[Rec
     choices = {"epoch": epoch} | ({"optimizer": recipe.optimizer, "lr": recipe.lr} if len(recipes) > 1 else {})
     state = {"weights": kept.weights, "scale": kept.scale}
     return pb.Model(state, choices, histories[recipe].scores[epoch - 1], _curves(train, histories))
+
+
+def predict_network(learner: Learner, state: dict[str, Any]) -> np.ndarray:
+    """For all the learner's clips, from the state that `train_network` gave."""
+    with reproducible(learner):
+        network = learner.build()
+        network.set_weights(state["weights"])
+        return predictions(learner.outputs(network, np.arange(len(learner.clips))), state["scale"])
 
 
 def _keep_best(train: pb.TrainingSet, histories: dict[Recipe, History]) -> Recipe:
@@ -95,7 +109,7 @@ class _Clock:
         if self.told:
             return
         if self.train.runtime.on_gpu:
-            torch.cuda.synchronize()
+            torch.accelerator.synchronize()
         # The clock starts after the first step, which also prepares the kernels.
         if not self.timed:
             self.started = time.perf_counter()

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 import parabench as pb
+from parabench_methods.learners.targets import class_weights, target_scale, weighs_classes
 
 
 class Objective:
@@ -14,14 +15,15 @@ class Objective:
     """
 
     def __init__(self, task: pb.TaskCard, labels: np.ndarray, rows: np.ndarray, device: torch.device) -> None:
+        self.device = device
         self.scale: list[float] = []
         """The mean and deviation of a regression task's values."""
         if task.classes:
-            counts = np.bincount(labels[rows], minlength=len(task.classes))
-            weights = len(rows) / np.count_nonzero(counts) / np.maximum(counts, 1)
-            targets = np.diag(np.ones(len(counts)) if task.metric == "accuracy" else weights)[labels]
+            classes = len(task.classes)
+            weights = class_weights(labels[rows], classes) if weighs_classes(task) else np.ones(classes)
+            targets = np.diag(weights)[labels]
         else:
-            self.scale = [float(labels[rows].mean()), float(labels[rows].std()) or 1.0]
+            self.scale = list(target_scale(labels[rows]))
             targets = (labels[:, None] - self.scale[0]) / self.scale[1]
         self._targets = torch.tensor(targets, dtype=torch.float32, device=device)
 

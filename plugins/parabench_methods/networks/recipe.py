@@ -1,13 +1,24 @@
-"""The settings of one training run."""
+"""The settings of one training run, and of one image network."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Optimizer = Literal["sgd", "adam", "adamw"]
-Schedule = Literal["constant", "cosine", "linear", "step"]
+type Optimizer = Literal["sgd", "adam", "adamw"]
+type Schedule = Literal["constant", "cosine", "linear", "step"]
 
 _WARM_UP = 0.1
+
+
+class Design(NamedTuple):
+    """An image network: the checkpoint `model` if there is one, or else a new ResNet."""
+
+    model: str
+    pretrained: bool
+    architecture: str
+    width: int
+    size: int
+    masks: bool
 
 
 @dataclass(frozen=True)

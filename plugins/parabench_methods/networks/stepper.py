@@ -15,8 +15,10 @@ class Stepper:
         self.learner, self.network, self.objective, self.recipe = learner, network, objective, recipe
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         settings: dict[str, Any] = {"lr": recipe.lr, "weight_decay": recipe.weight_decay, "fused": True}
+        if recipe.optimizer == "sgd":
+            settings["momentum"] = 0.9
         kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[recipe.optimizer]
-        self.optimizer = kind(self.parameters, **settings, **({"momentum": 0.9} if recipe.optimizer == "sgd" else {}))
+        self.optimizer = kind(self.parameters, **settings)
         self.pieces = learner.pieces(network, batch)
         """A batch goes through the network in this many parts."""
         self._graph: tuple[torch.cuda.CUDAGraph, torch.Tensor, torch.Tensor] | None = None
@@ -32,7 +34,7 @@ class Stepper:
             self.pieces *= 2
             pb.say(f"The GPU ran out of memory; each batch now goes through in {self.pieces} parts.")
             self.optimizer.zero_grad()
-            torch.cuda.empty_cache()
+            torch.accelerator.empty_cache()
         if self.recipe.longest_gradient:
             torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.longest_gradient)
         self.optimizer.step()

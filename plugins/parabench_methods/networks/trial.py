@@ -10,8 +10,10 @@ import torch
 from torch import nn
 
 import parabench as pb
+from parabench_methods.networks.device_check import check_device
 from parabench_methods.networks.learner import Learner, Weights
 from parabench_methods.networks.objective import Objective, predictions
+from parabench_methods.networks.process import seed_all
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 
@@ -79,19 +81,21 @@ class Trial:
         return history
 
     def _stepper(self) -> Stepper:
-        torch.manual_seed(self.train.seed)
+        seed_all(self.train.seed)
         network = self.learner.build()
         for module in network.modules():
-            if isinstance(module, nn.BatchNorm2d):
+            if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
                 # On a small corpus the usual 0.1 would judge each epoch by the statistics of earlier ones.
                 module.momentum = max(0.1, min(0.5, 2 / self.steps))
         objective = Objective(self.train.task, self.train.labels, self.split.train, self.learner.device)
+        if self.train.runtime.on_gpu:
+            check_device(self.learner, network, objective, self.split.train[:2])
         return Stepper(self.learner, network, objective, self.recipe, self.batch)
 
     def _epoch(self, stepper: Stepper, epoch: int) -> Iterator[torch.Tensor]:
         """Yield each step's loss. All chance follows from the seed and the epoch's number."""
         random = np.random.default_rng([self.train.seed, epoch])
-        torch.manual_seed(int(random.integers(2**32)))
+        seed_all(int(random.integers(2**32)))
         # The last batch is filled up from the first: one shape for all, and never a batch of one.
         rows = np.resize(random.permutation(self.split.train), (self.steps, self.batch))
         stepper.network.train()
