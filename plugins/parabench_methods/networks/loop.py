@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from datetime import math
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
-import timedelta
 import torch
 
 import parabench as pb

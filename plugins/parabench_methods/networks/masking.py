@@ -12,9 +12,10 @@ def spec_augment(frames: torch.Tensor, lengths: Sequence[int], config: Any, fill
     """Replace spans of each clip's real frames by `filler`, and set bands of its dimensions to zero."""
     clips, time, dimensions = frames.shape
     spans, bands = torch.zeros(clips, time, 1, dtype=torch.bool), torch.zeros(clips, 1, dimensions, dtype=torch.bool)
+    fewest_bands = getattr(config, "mask_feature_min_masks", 0)
     for clip, length in enumerate(lengths):
         _mark(spans[clip, :length, 0], config.mask_time_prob, config.mask_time_length, config.mask_time_min_masks)
-        _mark(bands[clip, 0], config.mask_feature_prob, config.mask_feature_length, config.mask_feature_min_masks)
+        _mark(bands[clip, 0], config.mask_feature_prob, config.mask_feature_length, fewest_bands)
     return torch.where(spans.to(frames.device), filler.to(frames), frames).masked_fill(bands.to(frames.device), 0)
 
 
