@@ -1,0 +1,68 @@
+"""What both pages are made of: figures that can be saved for a paper, and tables that can be saved as CSV."""
+
+import base64
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import parabench as pb
+from parabench_leaderboard.drawing.environment import environment
+from parabench_leaderboard.drawing.geometry import Chart, StripRow, Strips, linear_axis
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    plot: Chart | Strips
+    caption: str
+    data: pd.DataFrame
+    """The numbers behind it."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    data: pd.DataFrame
+    caption: str = ""
+    text_columns: int = 1
+    """The columns after these hold numbers."""
+
+
+def estimate_row(label: str, estimate: pb.Estimate, show: Callable[[float], str], colour: int = 0) -> StripRow:
+    return StripRow(label, estimate.score, estimate.text(show), colour=colour, interval=estimate.interval)
+
+
+def forest(rows: Sequence[StripRow], label: str, reference: float | None = None, legend: Iterable[str] = ()) -> Strips:
+    """The rows on an axis that holds all their intervals, and the reference."""
+    values = [value for row in rows for value in (row.value, *(row.interval or ())) if value is not None]
+    axis = linear_axis(values if reference is None else [*values, reference], steps=4)
+    return Strips(axis, label, rows, legend=list(legend), reference=reference)
+
+
+def address(content: bytes, media_type: str) -> str:
+    """A link that holds the content itself."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _csv_address(frame: pd.DataFrame) -> str:
+    def harmless(cell: Any) -> Any:
+        cell = "; ".join(map(str, cell)) if isinstance(cell, list) else cell
+        return pb.spreadsheet_text(cell) if isinstance(cell, str) else cell
+
+    return address(frame.map(harmless).rename(columns=harmless).to_csv(index=False).encode(), "text/csv")
+
+
+def write(template: str, file: Path, **context: Any) -> None:
+    jinja = environment(Path(__file__).with_name("templates"))
+    paper = jinja.get_template("paper.svg")
+    jinja.filters["svg_address"] = lambda figure: address(paper.render(figure=figure).encode(), "image/svg+xml")
+    jinja.filters["csv_address"] = _csv_address
+    jinja.filters["file_name"] = lambda title: pb.file_name(title.lower())
+    html = jinja.get_template(template).render(**context)
+    with pb.atomic_write(file) as stream:
+        stream.write(html.encode(errors="backslashreplace"))
