@@ -37,7 +37,12 @@ def column(rows, name, value):
 def test_runs_from_the_command_line_and_records_no_path(rows, tmp_path, cli):
     outcome = cli("run", "--task", tmp_path / write(rows), "--target", "pitch", "--method", "chance", "--json")
     result = json.loads(outcome.stdout)
-    assert (result["task"], result["metric"], result["n_clips"], len(result["folds"])) == ("labels-pitch", "uar", 24, 5)
+    assert (result["task"], result["metric"], result["n_clips"], result["card"]["protocol_notes"]) == (
+        "corpus-pitch",
+        "uar",
+        24,
+        "5 folds by speaker.",
+    )
     assert result["card"]["restricted"]
     assert result["card"]["labels_vary_within_speaker"]
     assert result["provenance"]["command"].startswith("parabench run --task labels.csv --target pitch --method chance")
@@ -74,7 +79,7 @@ def test_labels_and_speakers_stay_text_and_near_duplicates_are_named(rows):
     rows = column(rows, "pitch", lambda number, _: ("1", "01", "NA", "None")[number % 4])
     rows = column(rows, "speaker", lambda _, row: {"s0": "03", "s1": "3"}.get(row["speaker"], row["speaker"]))
     rows[3]["pitch"], rows[-1]["speaker"] = " none", "S5"
-    dataset = load(rows)
+    dataset = load(rows, similar_ids="different")
     assert dataset.card.classes == ("01", "1", "NA", "None")
     assert len({clip.speaker for clip in dataset.clips}) == 6
     assert {name for note in dataset.notes for name in note.names} == {"None = none", "01 and 1", "s5 = S5", "03 and 3"}
@@ -96,7 +101,7 @@ def test_split_and_fold_columns(rows):
     split = column(rows, "Split", lambda _, row: {"s0": "Test", "s1": "val"}.get(row["speaker"], "train"))
     [fold] = load(split).folds
     assert (len(fold.test), [len(each.dev) for each in fold.tuning]) == (4, [4])
-    assert len(load(split, folds=3).folds) == 3
+    assert len(load(split, folds=3, repeats=1).folds) == 3
     both = column(split, "fold", lambda number, _: "AB"[number // 12])
     assert [fold.name for fold in load(both, fold_column="fold").folds] == ["A", "B"]
     with pytest.raises(pb.ParabenchError, match="split in several ways"):

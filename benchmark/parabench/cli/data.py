@@ -1,5 +1,6 @@
 """`parabench data fetch`, `check` and `splits`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +8,14 @@ import click
 lazy from rich.table import Table
 
 from parabench.cli import options
-from parabench.util.errors import ParabenchError
+from parabench.util.errors import ParabenchError, cut_listings, listing
 from parabench.util.terminal import console
 lazy from parabench.corpus.data_check import DataReport, check_data
 lazy from parabench.corpus.fetching import fetch
 lazy from parabench.corpus.splits import list_splits, splits_csv
+
+_NAMES_SHOWN = 10
+"""With --json, all are."""
 
 
 @click.group("data")
@@ -27,9 +31,11 @@ def data_group() -> None:
     metavar="DIR",
     help="The folder to make. By default the corpus's folder under PARABENCH_DATA.",
 )
-def fetch_command(task: str, data: Path | None) -> None:
+@options.json_option
+def fetch_command(task: str, data: Path | None, as_json: bool) -> None:
     """Download the open corpus of TASK, or say how to apply for it."""
-    click.echo(fetch(task, data=data))
+    folder = fetch(task, data=data)
+    click.echo(json.dumps({"folder": str(folder)}) if as_json else folder)
 
 
 @data_group.command("check")
@@ -37,22 +43,24 @@ def fetch_command(task: str, data: Path | None) -> None:
 @options.corpus_options
 @options.json_option
 def check_command(task: str, as_json: bool, **settings: Any) -> None:
-    """Compare your copy with what TASK expects. Fails if a run would refuse it."""
+    """Compare your copy with what TASK expects, and show what looks wrong. Fails if a run would refuse it."""
     report = check_data(task, **settings)
     if as_json:
         click.echo(report.model_dump_json(indent=2))
-    else:
+    elif report.counts[0].found:
         _print_report(report)
     if not report.usable:
-        raise ParabenchError(report.problem)
+        raise ParabenchError(cut_listings(report.problem), fix=report.fix)
 
 
 @data_group.command("splits")
 @click.argument("task")
 @options.corpus_options
-def splits_command(task: str, **settings: Any) -> None:
+@options.json_option
+def splits_command(task: str, as_json: bool, **settings: Any) -> None:
     """Print TASK's clips as CSV, each with its label and its split or fold."""
-    click.echo(splits_csv(list_splits(task, **settings)), nl=False)
+    rows = list_splits(task, **settings)
+    click.echo(json.dumps(rows, indent=2) if as_json else splits_csv(rows), nl=as_json)
 
 
 def _print_report(report: DataReport) -> None:
@@ -68,7 +76,7 @@ def _print_report(report: DataReport) -> None:
     output.print(f"{report.task} in {report.folder}\n", style="bold", soft_wrap=True)
     output.print(table, "")
     for note in report.notes:
-        output.print(f"{note.text} {', '.join(note.names[:20])}{' ...' * (len(note.names) > 20)}".strip())
+        output.print(f"{note.text}{listing(note.names, _NAMES_SHOWN)}", soft_wrap=True)
     if report.complete:
         output.print("Complete, and ready to run.", style="bold green")
     elif report.usable:

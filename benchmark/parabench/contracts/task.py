@@ -29,6 +29,12 @@ class Corpus:
     """Replaces the task's name, likewise."""
     gaps: Sequence[str] = ()
     """How this copy differed from the owners' counts, before the user's options selected among its clips."""
+    problems: Sequence[ParabenchError] = ()
+    """Mistakes that stop a run. They wait here so that those in the audio can be named with them."""
+    advice: str = ""
+    """What to try if clips cannot be read."""
+    length_column: str | None = None
+    """A key of `Clip.columns` that seems to give each whole file's length. The audio must bear that out."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Task(TaskOptions):
     recommended: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Per method name, the options that its paper used on this corpus. The user's own win."""
 
-    corpus_file: CorpusFile | None = Field(None, exclude=True)
+    corpus_file: CorpusFile | None = Field(default=None, exclude=True)
 
     @classmethod
     def description(cls) -> str:

@@ -42,12 +42,15 @@ class TaskOptions(Component):
     where: str = option("", "Keep the clips that meet a condition, such as \"age >= 18 and sex == 'F'\".")
     labels: LabelNames = option({}, "Rename and merge classes, as OLD:NEW,OLD:NEW. Those not named are left out.")
     drop: CommaList[Literal["unreadable", "silent", "duplicates"]] = option((), "Leave out such clips, and list them.")
-    metric: str | None = option(None, "Score by this metric instead of the task's own.")
+    metric: str | None = option(None, "Score by another of the metrics in `parabench list`.")
     repeats: int | None = option(
         None, "How many deals of the speakers into folds are averaged. By default the corpus's size decides.", ge=1
     )
     similar_ids: Literal["same", "different"] | None = option(
-        None, "Whether speaker ids such as 8 and 0008, or one id in two groups, are the same person."
+        None, "Whether speaker ids such as 8 and 0008 are the same person."
+    )
+    shared_ids: Literal["same", "different"] | None = option(
+        None, "Whether one speaker id in two groups, such as patients and controls, is the same person."
     )
     unknown_ids: Literal["drop", "one-speaker"] | None = option(
         None, "Leave out the clips whose speaker id is like Unknown or n/a, or take that id as one person's."

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -24,27 +26,20 @@ MOST_WORKBOOK_CELLS = 2_000_000
 DELIMITERS = ("\t", ";", ",", "|", " ")
 """In order of trust: a decimal comma or a space also occurs inside cells."""
 
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 """A line number, and the cells without surrounding spaces and without empty ones at the end."""
-Reading = Callable[[], Iterator[Row]]
+type Reading = Callable[[], Iterator[Row]]
 
 
 @contextmanager
 def readings(path: Path) -> Iterator[dict[str, Reading]]:
     """The ways to read the file: one per sheet of a workbook, or one per delimiter of a text."""
-    try:
-        if not path.is_file():
-            raise ParabenchError(f"There is no table file {path.absolute()}.")
-        if path.stat().st_size > LARGEST_MB << 20:
-            raise ParabenchError(f"{path} is larger than the limit of {LARGEST_MB} MB for a table.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise ParabenchError(f"{path}: {error.strerror}.") from None
+    content = read_bytes(path)
     if is_workbook(path):
         with _sheets(path, content) as sheets:
             yield sheets
         return
-    text = _decode(path, content)
+    text = decode(path, content)
     _check_text_size(path, text)
     if path.suffix.lower() == ".arff":
         yield {"arff": partial(_arff_rows, path, text)}
@@ -52,11 +47,22 @@ def readings(path: Path) -> Iterator[dict[str, Reading]]:
         yield {delimiter: partial(_text_rows, path, text, delimiter) for delimiter in DELIMITERS}
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise ParabenchError(f"There is no table file {path.absolute()}.")
+        if path.stat().st_size > LARGEST_MB << 20:
+            raise ParabenchError(f"{path} is larger than the limit of {LARGEST_MB} MB for a table.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ParabenchError(f"{path}: {error.strerror}.") from None
+
+
 def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
-def _decode(path: Path, content: bytes) -> str:
+def decode(path: Path, content: bytes) -> str:
     advice = 'Save it as "CSV UTF-8" or as xlsx.'
     try:
         text = content.decode("utf-8-sig")
@@ -70,12 +76,12 @@ def _decode(path: Path, content: bytes) -> str:
 
 def _check_text_size(path: Path, text: str) -> None:
     if max(map(text.count, "\r\n")) > MOST_ROWS or max(map(text.count, DELIMITERS)) > MOST_CELLS:
-        raise _too_large(path)
+        raise too_large(path)
     if max(map(len, text.splitlines()), default=0) > LONGEST_LINE:
         raise ParabenchError(f"{path} has a line past the limit of {LONGEST_LINE:,} characters.")
 
 
-def _too_large(path: Path) -> ParabenchError:
+def too_large(path: Path) -> ParabenchError:
     return ParabenchError(f"{path} is past the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells for a table.")
 
 
@@ -84,7 +90,7 @@ def _tidy(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     for line, cells in rows:
         cells_read += len(cells)
         if line > MOST_ROWS or cells_read > MOST_CELLS:
-            raise _too_large(path)
+            raise too_large(path)
         cells = [cell.strip().strip("\ufeff\u200b") for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -93,20 +99,28 @@ def _tidy(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _text_rows(path: Path, text: str, delimiter: str, quote: str = '"') -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
+    # The csv module's own limit on a cell is lower than ours on a file.
+    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_MB << 20))
+    lines = io.StringIO(text, newline=None).readlines()
     reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
 
     def numbered() -> Iterator[Row]:
-        line = 1
-        try:
-            for cells in reader:
-                # A quote that never closes swallows the rest of the file, and its clips with it.
-                if reader.line_num > line and _holds_a_row(cells, delimiter):
-                    raise csv.Error("a cell runs on over what look like further rows")
+        line, width = 1, 0
+        for cells in reader:
+            spanned = lines[line - 1 : reader.line_num]
+            open_quote = len(spanned) > 1 or (len(cells) < width and spanned[0].count(quote) % 2)
+            if open_quote and all(each.count(delimiter) == width - 1 for each in spanned if each.strip()):
+                # Each line is a whole row, so the quotation marks belong to the text, as in a transcript.
+                yield from enumerate((each.split(delimiter) for each in spanned), line)
+            elif open_quote and _holds_a_row(cells, delimiter):
+                raise ParabenchError(
+                    f"{path}, line {line}: a cell runs on over what look like further rows. "
+                    "Is a quotation mark left open?"
+                )
+            else:
+                width = len(cells) or width
                 yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise ParabenchError(f"{path}, line {line}: {error}. Is a quotation mark left open?") from None
+            line = reader.line_num + 1
 
     return _tidy(path, numbered())
 
@@ -130,7 +144,7 @@ def _sheets(path: Path, content: bytes) -> Iterator[dict[str, Reading]]:
         sheet = book[name]
         # Some writers state a wrong size, at which openpyxl would stop.
         sheet.reset_dimensions()
-        cells = ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+        cells = ([cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
         with _workbook_errors(path):
             yield from _tidy(path, enumerate(cells, 1))
 
@@ -165,7 +179,13 @@ def _workbook_errors(path: Path) -> Iterator[None]:
         raise ParabenchError(f"{path} is not a readable xlsx workbook ({error}).") from None
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return "" if value is None else str(value)
+def cell_text(value: object) -> str:
+    """A typed value as a CSV file would hold it."""
+    match value:
+        case None:
+            return ""
+        case float():
+            return "" if math.isnan(value) else f"{value:.15g}"
+        case timedelta():
+            return f"{value.total_seconds():.15g}"
+    return str(value)

@@ -2,26 +2,22 @@
 
 import math
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
-from parabench.readers.table_formats import Reading, Row, is_workbook, readings
-from parabench.util.errors import ParabenchError, listing, unknown_name
+from parabench.readers.headers import OPENING_ROWS, best_way, header_place, plain
+from parabench.readers.record_formats import holds_records, read_records
+from parabench.readers.table_formats import MOST_CELLS, MOST_ROWS, is_workbook, readings, too_large
+from parabench.util.errors import ParabenchError, examples, listing, unknown_name
 
-_OPENING_ROWS = 100
-"""The header is looked for among this many rows."""
+MISSING_MARKS = frozenset(
+    {"", "?", "-", "--", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "unknown", "missing"}
+)
+"""What people and programs write, in any letter case, where they have no value."""
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def plain(text: str) -> str:
-    """What is left of a name without letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def as_number(text: str) -> float | None:
@@ -36,8 +32,8 @@ class Table:
     path: Path
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    lines: Sequence[int]
-    """Where each row is in the file, for messages."""
+    lines: Sequence[int | str]
+    """Where each row is, for messages: its line in the file, or a place in words."""
 
     def _places(self, column: str) -> list[int]:
         exact = [place for place, name in enumerate(self.header) if name == column]
@@ -48,17 +44,52 @@ class Table:
 
     def texts(self, column: str, advice: str = "") -> list[str]:
         """The cells of a column, named in any letter case. `advice` ends the error if there is none."""
+        return self._cells(self.header.index(self.spelling(column, advice)))
+
+    def spelling(self, column: str, advice: str = "") -> str:
+        """The column's name as the header has it."""
         places = self._places(column)
         if not places:
-            columns = ", ".join(name[:60] for name in self.header[:40] if name)
-            raise ParabenchError(f"{self.path} has no column '{column}'. Its columns are: {columns}. {advice}".strip())
+            raise ParabenchError(f"{self.path} has no column '{column}'. {self.list_columns()} {advice}".strip())
         if len(places) > 1:
             raise ParabenchError(f"{self.path} has {len(places)} columns called '{column}'. Rename all but one.")
-        return [row[places[0]] if places[0] < len(row) else "" for row in self.rows]
+        return self.header[places[0]]
 
-    def numbers(self, column: str, advice: str = "") -> list[float | None]:
-        """The numbers of a column; None for an empty cell. A decimal comma is read where it is surely one."""
+    def _cells(self, place: int) -> list[str]:
+        return [row[place] if place < len(row) else "" for row in self.rows]
+
+    def list_columns(self) -> str:
+        return f"Its columns are: {examples(filter(None, self.header), 40)}."
+
+    def columns(self) -> dict[str, list[str]]:
+        """The cells of each named column; of two with one name, the first."""
+        return {name: self._cells(self.header.index(name)) for name in dict.fromkeys(self.header) if name}
+
+    def records(self) -> list[dict[str, str]]:
+        return [dict(zip_longest(self.header, row[: len(self.header)], fillvalue="")) for row in self.rows]
+
+    def keep(self, rows: Sequence[int]) -> Table:
+        return replace(self, rows=[self.rows[row] for row in rows], lines=[self.lines[row] for row in rows])
+
+    def with_columns(self, columns: Mapping[str, Sequence[str]]) -> Table:
+        """A copy with these columns, in place of any that have their names."""
+        replaced = {place for name in columns for place in self._places(name)}
+        kept = [place for place in range(len(self.header)) if place not in replaced]
+        rows = list(zip(*map(self._cells, kept), *columns.values(), strict=True))
+        return replace(self, header=[*(self.header[place] for place in kept), *columns], rows=rows)
+
+    def place(self, row: int) -> str:
+        line = self.lines[row]
+        return f"line {line}" if isinstance(line, int) else line
+
+    def numbers(self, column: str, advice: str = "", *, gaps: bool = False) -> list[float | None]:
+        """The numbers of a column. A decimal comma is read where it is surely one.
+
+        An empty cell gives None. With `gaps`, so does a mark such as NA.
+        """
         texts = self.texts(column, advice)
+        if gaps:
+            texts = ["" if text.lower() in MISSING_MARKS else text for text in texts]
         numbers = [as_number(text) for text in texts]
         strays = [row for row, text in enumerate(texts) if text and numbers[row] is None]
         self.refuse(strays, f"'{column}' must hold plain numbers. {advice}".strip(), texts)
@@ -69,34 +100,52 @@ class Table:
             self.refuse(unclear, problem, texts)
         return numbers
 
-    def refuse(self, rows: Sequence[int], problem: str, shown: Sequence[str]) -> None:
+    def refuse(self, rows: Sequence[int], problem: str, shown: Sequence[str], fix: Sequence[str] = ()) -> None:
         """If there are any `rows`, raise an error that gives their lines and their entries in `shown`."""
         if rows:
-            lines = (f"line {self.lines[row]}: {shown[row][:200] or '(empty)'}" for row in rows)
-            raise ParabenchError(f"{self.path}: {problem}{listing(lines)}")
+            lines = (f"{self.place(row)}: {shown[row][:200] or '(empty)'}" for row in rows)
+            raise ParabenchError(f"{self.path}: {problem}{listing(lines)}", fix=fix)
+
+
+def table_of(path: Path, records: Sequence[Mapping[str, str]], lines: Sequence[int | str]) -> Table:
+    """A table with a row per record, and a column for each key that any record has."""
+    if not records:
+        raise ParabenchError(f"{path} lists no clips.")
+    header = list(dict.fromkeys(key for record in records for key in record))
+    if len(records) > MOST_ROWS or len(records) * len(header) > MOST_CELLS:
+        raise too_large(path)
+    return Table(path, header, [[record.get(key, "") for key in header] for record in records], lines)
 
 
 def read_table(
-    path: str | Path, columns: Sequence[str] = (), *, header: bool = True, sheet: str | None = None
+    path: str | Path,
+    columns: Sequence[str] = (),
+    *,
+    header: bool = True,
+    sheet: str | None = None,
+    may_be_empty: bool = False,
 ) -> Table:
-    """Read a CSV, TSV, ARFF or xlsx file.
+    """Read a CSV, TSV, ARFF, xlsx, JSON, JSON Lines or Parquet file.
 
     `columns` are names that the header is likely to have. They tell it from title rows, and settle
     the delimiter and the sheet. Without a `header` the columns are called 1, 2, 3 and so on.
     """
     path, wanted = Path(path), {plain(column) for column in columns}
+    if holds_records(path):
+        records, places = read_records(path, lambda name: plain(name) in wanted)
+        return Table(path, [], [], []) if may_be_empty and not records else table_of(path, records, places)
     with readings(path) as ways:
         if sheet is not None and sheet not in ways:
             raise unknown_name(f"sheet of {path.name}", sheet, ways if is_workbook(path) else ())
-        rows = list(ways[_best_way(path, ways, wanted) if sheet is None else sheet]()) if ways else []
+        rows = list(ways[best_way(path, ways, wanted) if sheet is None else sheet]()) if ways else []
     if not rows:
         raise ParabenchError(f"{path} is empty.")
     if header:
-        first = _header_place(rows[:_OPENING_ROWS], wanted)
+        first = header_place(rows[:OPENING_ROWS], wanted)
         names = rows[first][1]
         # Tables that were joined end to end repeat their header.
         rows = [row for row in rows[first + 1 :] if row[1] != names]
-        if not rows:
+        if not rows and not may_be_empty:
             raise ParabenchError(f"{path} has no rows below its header.")
     else:
         names = [str(place + 1) for place in range(max(len(cells) for _, cells in rows))]
@@ -106,37 +155,3 @@ def read_table(
         problem = f"these rows have more cells than the header's {len(names)}. Quote a cell that holds the delimiter."
         table.refuse(long, problem, [" | ".join(cells) for cells in table.rows])
     return table
-
-
-def _matches(cells: Sequence[str], wanted: set[str]) -> int:
-    return len(wanted.intersection(map(plain, cells))) if wanted else 0
-
-
-def _best_way(path: Path, ways: dict[str, Reading], wanted: set[str]) -> str:
-    fits = {}
-    for way, read in ways.items():
-        opening: list[Row] = []
-        # A wrong delimiter may trip over quotes. The right one's error comes again, in the full reading.
-        with suppress(ParabenchError):
-            opening.extend(islice(read(), _OPENING_ROWS))
-        split = [cells for _, cells in opening if len(cells) > 1]
-        matches = max((_matches(cells, wanted) for cells in split), default=0)
-        # A title such as "Speaker list" is no header.
-        fits[way] = (0 if way == " " and matches < 2 else matches, 2 * len(split) > len(opening))
-    best = [way for way, fit in fits.items() if fit == max(fits.values())]
-    if is_workbook(path) and len(best) > 1 and fits[best[0]][0]:
-        raise ParabenchError(
-            f"{path} has the table's columns on several sheets: {', '.join(best)}. "
-            "Keep one; for your own corpus, --task-set sheet=NAME chooses."
-        )
-    return best[0]
-
-
-def _header_place(rows: Sequence[Row], wanted: set[str]) -> int:
-    """The first row with the most wanted names, or else the first that is as wide as most rows."""
-    matches = [_matches(cells, wanted) for _, cells in rows]
-    if any(matches):
-        return matches.index(max(matches))
-    widths = Counter(len(cells) for _, cells in rows)
-    usual = max(widths, key=lambda width: (width > 1, widths[width]))
-    return next(place for place, (_, cells) in enumerate(rows) if len(cells) >= usual)
