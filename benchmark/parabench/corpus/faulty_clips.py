@@ -51,15 +51,12 @@ def drop_faulty(corpus: Corpus, facts: Inspected, drop: Sequence[str]) -> tuple[
 
 
 def copies(clips: Sequence[Clip], facts: Inspected) -> list[list[int]]:
-    """The rows of each group of copies. One speaker's overlapping segments are windows, and no copies."""
+    """The rows of each group of copies. Segments that overlap are no copies: each has audio of its own."""
     sound = readable(facts)
     rows = list(sound)
-    groups: dict[tuple[int, ...], None] = {}
-    for group in copy_groups([clips[row] for row in rows], list(sound.values())):
-        members = tuple(rows[place] for place in group.rows)
-        if group.kind != "overlapping segments" or _could_be_parted(clips, members):
-            groups[members] = None
-    return list(map(list, groups))
+    groups = copy_groups([clips[row] for row in rows], list(sound.values()))
+    different = dict.fromkeys(group.rows for group in groups if group.kind != "overlapping segments")
+    return [[rows[place] for place in group] for group in different]
 
 
 def _could_be_parted(clips: Sequence[Clip], rows: Sequence[int]) -> bool:

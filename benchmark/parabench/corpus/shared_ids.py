@@ -14,6 +14,7 @@ _GROUP_COLUMNS = ("group", "diagnosis", "dx", "cohort", "site", "school", "corpu
 _KIND_OF_PERSON = re.compile(r"controls?|ctrl|healthy|hc|nc|cn|patients?|pathological|(fe)?male", re.IGNORECASE)
 _MOST_GROUPS = 4
 _YEARS_OF_A_STUDY = 10
+_FEWEST_NUMBERS = 3
 _DENSE = 0.7
 """A group that is numbered from 1 still has this share of its numbers."""
 
@@ -63,7 +64,7 @@ def _evidence(groups: Groups, shared: list[str], about: str) -> str:
     named_as_people |= any(word in _GROUP_COLUMNS for word in re.findall("[a-z]+", about.lower())[-1:])
     # Those who miss a session are not just the last ones enrolled.
     unbroken = all(top == len(members) for top, members in zip(highest, groups.values(), strict=True))
-    if all(highest) and (named_as_people or (unbroken and max(highest) - min(highest) > 2)):
+    if min(highest) >= _FEWEST_NUMBERS and (named_as_people or (unbroken and max(highest) - min(highest) > 2)):
         return "each group is numbered from 1"
     if named_as_people and all(map(_same_file_names, sides)):
         return "each group has its own files of the same names"
