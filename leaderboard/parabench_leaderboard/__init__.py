@@ -14,4 +14,4 @@ __all__ = ["add_umap", "build_site", "check", "publish", "run_demo"]
 
 @pb.hookimpl
 def parabench_commands() -> list[click.Command]:
-    return [commands.leaderboard, commands.compare, commands.demo]
+    return [commands.leaderboard, commands.demo]

@@ -6,9 +6,14 @@ from pathlib import Path
 
 import jinja2
 
+import parabench as pb
 from parabench_leaderboard.drawing import wording
 
 STATIC = Path(__file__).with_name("static")
+
+
+def is_web_address(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://\S+", text))
 
 
 def environment(templates: Path) -> jinja2.Environment:
@@ -21,8 +26,8 @@ def environment(templates: Path) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (wording.signed, wording.span, wording.as_quoted, wording.duration, wording.counted, wording.setting)
+    filters = (wording.signed, pb.span, wording.quoted_text, wording.duration, wording.counted, wording.setting)
     jinja.filters |= {function.__name__: function for function in filters}
     jinja.filters["shell"] = shlex.join
-    jinja.tests["web_address"] = lambda text: bool(re.fullmatch(r"https?://\S+", text))
+    jinja.tests["web_address"] = is_web_address
     return jinja

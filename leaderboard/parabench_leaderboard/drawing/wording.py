@@ -1,28 +1,20 @@
 """Numbers in words, the same on pages, in downloads and in the terminal."""
 
-import shlex
 from typing import Any
 
 import parabench as pb
 
-
-def score_of(result: pb.Result) -> float:
-    if result.score is None:
-        raise pb.ParabenchError(f"{result.path} has no score: it ran without test labels.")
-    return result.score
+PER_UNIT = {"clip": "per recording", "speaker": "per speaker"}
 
 
-def as_quoted(score: float, metric: pb.Metric) -> str:
+def quoted_text(figure: pb.Quoted, metric: pb.Metric) -> str:
     """With all the digits that its source gives, and no fewer than a measured score has."""
-    return max(metric.format(score), f"{score:g}", key=len)
+    numbers = [figure.score] if figure.sd is None else [figure.score, figure.sd]
+    return " ± ".join(max(metric.format(number), f"{number:g}", key=len) for number in numbers)
 
 
 def signed(value: float, metric: pb.Metric) -> str:
-    return f"{value:+.{metric.decimals}f}" if value else metric.format(0)
-
-
-def span(interval: tuple[float, float] | None, metric: pb.Metric, *, signs: bool = False) -> str:
-    return " to ".join(signed(end, metric) if signs else metric.format(end) for end in interval or ())
+    return metric.format_difference(value)
 
 
 def duration(seconds: float | None) -> str:
@@ -47,8 +39,3 @@ def setting(value: Any) -> str:
     if isinstance(value, bool) or value is None:
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value) or "none"
-
-
-def quoted_command(result: pb.Result) -> str:
-    """Quoted afresh, so that pasting a stranger's command into a shell runs parabench and nothing else."""
-    return shlex.join(shlex.split(result.provenance.command))

@@ -6,14 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import parabench as pb
-from parabench_leaderboard.folder import written_files
 from parabench_leaderboard.publishing import verification
-from parabench_leaderboard.publishing.cards import with_installed_card
+from parabench_leaderboard.publishing.cards import installed_cards, with_installed_card
 
 type Paths = str | os.PathLike[str] | pb.Result | Iterable[str | os.PathLike[str] | pb.Result]
-
-MOST_RESULTS = 20_000
-_RESULT_NAME = re.compile(r"(result|.+_.+_[0-9a-f]{8,32})\.json")
 
 
 def slug(name: str) -> str:
@@ -27,40 +23,6 @@ def stem(result: pb.Result) -> str:
     return f"{slug(result.task)}_{slug(result.method)}_{result.run_id}"
 
 
-def entry_name(result: pb.Result) -> str:
-    return f"{result.method} {result.variant}".strip()
-
-
-def precedence(result: pb.Result) -> tuple:
-    """Of several results for one entry the greatest counts: parabench's own run, then the newest. Never the best."""
-    has_umap = bool(result.details and result.details.embedding)
-    return not result.self_reported, result.provenance.created, result.run_id, has_umap
-
-
-def result_files(paths: Iterable[Path]) -> list[Path]:
-    """Files are taken as given. A folder gives the JSON files in and below it, but for those of a site."""
-    files = list({file.resolve(): file for path in paths for file in _files_under(Path(path))}.values())
-    if len(files) > MOST_RESULTS:
-        raise pb.ParabenchError(f"There are {len(files)} result files, and the limit is {MOST_RESULTS}.")
-    return files
-
-
-def _files_under(path: Path) -> Iterator[Path]:
-    if not path.exists():
-        raise pb.ParabenchError(f"{path} does not exist.")
-    if not path.is_dir():
-        yield path
-    of_sites: set[Path] = set()
-    for parent, folders, names in os.walk(path):
-        of_sites |= {Path(parent, name) for name in written_files(Path(parent))}
-        if "result.json" in names:
-            # A task may write JSON of its own into a run's folder.
-            names = list(filter(_RESULT_NAME.fullmatch, names))
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (Path(parent, name) for name in sorted(names) if name.endswith(".json") and name[0] != ".")
-        yield from (file for file in files if file not in of_sites)
-
-
 def load_verified(path: Path) -> pb.Result:
     result = pb.load_result(path)
     if found := verification.problems(result):
@@ -71,7 +33,7 @@ def load_verified(path: Path) -> pb.Result:
 def load_all(paths: Paths) -> list[pb.Result]:
     """The results under `paths`. One error names every file that is refused."""
     given = [paths] if isinstance(paths, str | os.PathLike | pb.Result) else paths
-    files, results, refusals = result_files(map(_path_of, given)), [], []
+    files, results, refusals = pb.find_results(map(_path_of, given)), [], []
     with pb.progress("Checking results", len(files)) as advance:
         for file in files:
             try:
@@ -80,12 +42,34 @@ def load_all(paths: Paths) -> list[pb.Result]:
                 refusals.append(str(error))
             advance(1)
     refuse([*refusals, *contradictions(results)])
-    # Where results disagree on whether an unknown task is restricted, it is.
-    restricted = {result.task for result in results if result.card.restricted}
-    return [
-        result.model_copy(update={"card": result.card.model_copy(update={"restricted": result.task in restricted})})
-        for result in results
-    ]
+    return _with_shared_restrictions(results)
+
+
+def load_runs(paths: Paths) -> list[pb.Result]:
+    """One result per run. A run is often given twice: as it was made, and as it was published."""
+    results = load_all(paths)
+    kept = {stem(result): result for result in pb.distinct_runs(results)}
+    for result in results:
+        other = kept.get(stem(result), result)
+        if other.totals != result.totals:
+            pb.say(f"{result.path} is left out: {other.path} is a newer run with the very same settings.", "yellow")
+    return list(kept.values())
+
+
+def _with_shared_restrictions(results: Sequence[pb.Result]) -> list[pb.Result]:
+    """Where results disagree on whether a task that is not installed is restricted, it is."""
+    installed = installed_cards()
+    unknown = [result for result in results if result.task not in installed]
+    # A cross-corpus result may be restricted for the sake of the corpus that it was trained on.
+    strict = [result for result in unknown if result.card.restricted and not result.trained_on]
+    tasks, fingerprints = {result.task for result in strict}, {result.fingerprint for result in strict}
+
+    def restricted(result: pb.Result) -> pb.Result:
+        if result.task in installed or not (result.task in tasks or result.fingerprint in fingerprints):
+            return result
+        return result.model_copy(update={"card": result.card.model_copy(update={"restricted": True})})
+
+    return list(map(restricted, results))
 
 
 def _path_of(given: str | os.PathLike[str] | pb.Result) -> Path:
@@ -108,8 +92,3 @@ def contradictions(results: Iterable[pb.Result]) -> Iterator[str]:
 def refuse(reasons: Sequence[str]) -> None:
     if reasons:
         raise pb.ParabenchError(reasons[0] if len(reasons) == 1 else f"These are refused:{pb.listing(reasons, 50)}")
-
-
-def distinct_runs(results: Iterable[pb.Result]) -> list[pb.Result]:
-    """One result per run, since a run is often given twice: as it was made, and as it was published."""
-    return list({stem(result): result for result in sorted(results, key=precedence)}.values())

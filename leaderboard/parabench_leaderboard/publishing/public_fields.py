@@ -40,10 +40,12 @@ PUBLIC_FIELDS = {
     "Details": Fields("names speakers truth predicted speaker_scores embedding", "embedded_features"),
     "Estimate": Fields("score interval"),
     "ShortcutBaseline": Fields("score interval difference ahead"),
-    "Findings": Fields("metrics positive groups gaps permutation robustness learning_curve importances audit"),
-    "GroupScore": Fields("score interval n_clips n_speakers", "column value"),
+    "Findings": Fields(
+        "metrics subject_metrics positive groups gaps permutation robustness learning_curve importances audit"
+    ),
+    "GroupScore": Fields("score interval n_clips n_speakers all_classes", "column value"),
     "GroupGap": Fields("score interval", "column best worst"),
-    "Permutation": Fields("p count shuffled null_mean null_interval"),
+    "Permutation": Fields("score p count shuffled null_mean null_interval"),
     "ChangeScore": Fields("score interval difference", "change"),
     "CurvePoint": Fields("score interval fraction n_speakers n_clips"),
     "Importance": Fields("score interval direction", "feature"),

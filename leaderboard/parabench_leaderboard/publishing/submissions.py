@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import parabench as pb
-from parabench_leaderboard.publishing.collection import Paths, distinct_runs, load_all, load_verified, refuse, stem
+from parabench_leaderboard.publishing.collection import Paths, load_all, load_runs, load_verified, refuse, stem
 from parabench_leaderboard.publishing.privacy import public_form
 from parabench_leaderboard.publishing.restricted import without_individuals
 
@@ -19,10 +19,10 @@ def publish(runs: Paths, to: str | os.PathLike[str] = PUBLISHED) -> list[Path]:
     `runs` are result files, runs' folders, folders that hold them, or results. Nothing is uploaded. A file that
     is there already is only ever added to. If any run is refused, nothing is written.
     """
-    results = load_all(runs)
+    results = load_runs(runs)
     if not results:
         raise pb.ParabenchError("There is no result to publish in the given folders.")
-    files = {Path(to, f"{stem(result)}.json"): published_form(result) for result in distinct_runs(results)}
+    files = {Path(to, f"{stem(result)}.json"): published_form(result) for result in results}
     earlier = {file: published_form(load_verified(file)) for file in files if file.exists()}
     taken = [
         f"{file} holds a run with these settings but other predictions. Remove it to replace it."

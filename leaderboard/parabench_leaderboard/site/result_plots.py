@@ -8,7 +8,7 @@ import numpy as np
 import parabench as pb
 from parabench_leaderboard.drawing import geometry
 from parabench_leaderboard.drawing.geometry import Chart, StripRow, Strips, Trace
-from parabench_leaderboard.drawing.wording import counted, score_of
+from parabench_leaderboard.drawing.wording import counted
 
 _LONGEST_TICK_LABEL = 5
 _MOST_MARKED_POINTS = 30
@@ -36,23 +36,27 @@ def scatter(result: pb.Result) -> Chart | None:
     return Chart(axis, axis, "True value", "Predicted value", traces)
 
 
-def spread(result: pb.Result) -> Strips | None:
-    """The pooled score over those of single folds and speakers."""
-    metric, score = pb.METRICS[result.metric], score_of(result)
+def spread(result: pb.Result, entry: pb.Entry) -> Strips | None:
+    """The score over those of single seeds, deals, folds and speakers."""
+    metric, score = result.scored.metric, result.scored.score
     # A speaker with a single scored unit is only right or wrong.
-    speakers = result.details.speaker_scores if result.details and result.card.unit == "clip" else {}
-    groups = {"fold": [fold.score for fold in result.folds if fold.score is not None], "speaker": [*speakers.values()]}
+    by_speaker = result.details and result.card.unit == "clip" and not result.speakers_unchecked
+    groups = {
+        "seed": entry.scored.seed_scores if any(run is result for run in entry.runs) else (),
+        "deal": result.repeat_scores,
+        "fold": [fold.score for fold in result.folds if fold.score is not None],
+        "speaker": list(result.details.speaker_scores.values()) if result.details and by_speaker else (),
+    }
     rows = [
-        StripRow(
-            counted(len(scores), name), None, f"{metric.format(min(scores))} to {metric.format(max(scores))}", scores
-        )
+        StripRow(counted(len(scores), name), None, pb.span((min(scores), max(scores)), metric), scores)
         for name, scores in groups.items()
         if len(scores) > 1
     ]
     if not rows:
         return None
-    axis = geometry.linear_axis([score, *(value for row in rows for value in row.others)])
-    return Strips(axis, metric.label, [StripRow("Pooled", score, metric.format(score)), *rows])
+    axis = geometry.linear_axis([score, *(result.interval or ()), *(value for row in rows for value in row.others)])
+    own = StripRow("This run", score, metric.format(score), interval=result.interval)
+    return Strips(axis, metric.label, [own, *rows])
 
 
 def feature_map(result: pb.Result) -> Chart | None:
@@ -76,16 +80,17 @@ def feature_map(result: pb.Result) -> Chart | None:
 
 
 def method_figures(result: pb.Result) -> list[MethodFigure]:
+    """Those of the first deal."""
     by_title: dict[str, list[tuple[str, pb.Figure]]] = {}
     for fold in result.folds:
-        for figure in fold.figures:
+        for figure in fold.figures if fold.repeat == 0 else ():
             if figure.x and figure.series:
                 by_title.setdefault(figure.title, []).append((fold.name, figure))
     found = []
     for title, named in by_title.items():
         figures = [figure for _, figure in named]
         if len({(figure.x, tuple(figure.series)) for figure in figures}) == 1:
-            caption = f"The mean of {len(figures)} folds; each fold is drawn faintly." * (len(figures) > 1)
+            caption = f"The mean of {len(figures)} folds; each fold is drawn faintly." if len(figures) > 1 else ""
             found.append(MethodFigure(title, caption, [("", _draw(figures))]))
         else:
             plots = [(name, _draw([figure])) for name, figure in named]
@@ -101,14 +106,11 @@ def _draw(figures: Sequence[pb.Figure]) -> Chart | Strips:
     legend = list(series) if len(series) > 1 else []
     if first.kind == "bars" or max(map(len, first.x)) > _LONGEST_TICK_LABEL:
         decimals = 1 if axis.high - axis.low > 5 else 3
-        rows = [
-            StripRow(
-                label * (not colour), mean, f"{mean:.{decimals}f}", folds[:, place] if len(folds) > 1 else (), colour
-            )
-            for place, label in enumerate(first.x)
-            for colour, folds in enumerate(series.values())
-            for mean in [float(folds[:, place].mean())]
-        ]
+        rows = []
+        for place, label in enumerate(first.x):
+            for colour, folds in enumerate(series.values()):
+                mean, each = float(folds[:, place].mean()), folds[:, place] if len(folds) > 1 else ()
+                rows.append(StripRow("" if colour else label, mean, f"{mean:.{decimals}f}", each, colour))
         return Strips(axis, first.y_label, rows, legend, first.x_label)
     x, places, traces = geometry.label_axis(first.x), np.arange(len(first.x)), []
     for colour, folds in enumerate(series.values()):

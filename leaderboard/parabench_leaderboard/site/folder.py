@@ -6,12 +6,10 @@ from pathlib import Path
 
 import parabench as pb
 
-MANIFEST = ".parabench-site"
-"""Lists the files that a build wrote. No other file is ever replaced or removed."""
-
 
 def write_site(files: Mapping[str, bytes], out: Path) -> None:
-    ours, root = written_files(out), out.resolve()
+    """A manifest lists the files that builds wrote. No other file is ever replaced or removed."""
+    ours, root = pb.site_files(out), out.resolve()
     if foreign := [out / name for name in files if name not in ours and (out / name).exists()]:
         raise pb.ParabenchError(
             f"The site would replace files that it did not write. Move them, or choose another --out:"
@@ -28,16 +26,6 @@ def write_site(files: Mapping[str, bytes], out: Path) -> None:
     _write_manifest(out, files)
 
 
-def written_files(out: Path) -> set[str]:
-    """What builds wrote into `out`, as relative paths."""
-    try:
-        return set(map(str, json.loads((out / MANIFEST).read_bytes())))
-    except FileNotFoundError:
-        return set()
-    except ValueError, TypeError:
-        raise pb.ParabenchError(f"{out / MANIFEST} is damaged. Build into an empty folder.") from None
-
-
 def _write(file: Path, content: bytes) -> None:
     try:
         file.parent.mkdir(exist_ok=True)
@@ -48,5 +36,5 @@ def _write(file: Path, content: bytes) -> None:
 
 
 def _write_manifest(out: Path, names: Iterable[str]) -> None:
-    with pb.atomic_write(out / MANIFEST) as file:
+    with pb.atomic_write(out / pb.SITE_MANIFEST) as file:
         file.write(json.dumps(sorted(names), indent=0).encode())
