@@ -74,6 +74,10 @@ def test_made_sounds_raise_no_false_alarm(tmp_path):
     assert groups(whole(wav(seed, hum(110, 2, 44 * seed)) for seed in range(6))) == []
 
 
+def test_lone_clicks_in_silence_are_no_copies():
+    assert groups(whole(wav(place, np.eye(1, 8000, place)[0] / 2) for place in (3000, 3100, 4000))) == []
+
+
 def test_a_shared_background_or_prompt_makes_no_copy(tmp_path):
     assert groups(whole(write_tone(tmp_path / f"{hertz}.wav", hertz, seconds=1) for hertz in (300, 320, 900))) == []
     assert groups(whole(wav(seed, np.concatenate([noise(0), noise(seed)])) for seed in (1, 2, 3))) == []

@@ -15,6 +15,7 @@ HEARD_SECONDS = 120
 SHORTEST_SECONDS = 0.125
 BITS = 512
 _FIRST_LAG = 96
+_FEWEST_SOUNDING = 64
 _LOUDNESS_SAMPLES = 128
 _OUTLINE_HERTZ = 40
 _FADE = np.hanning(256)[:128]
@@ -30,13 +31,15 @@ def narrowband(samples: np.ndarray, rate: int) -> np.ndarray:
 
 
 def sketch(samples: np.ndarray, rate: int) -> bytes:
-    """Empty for a clip that is too short or silent."""
+    """Empty for a clip that is too short or all but silent."""
     if len(samples) < SHORTEST_SECONDS * rate:
         return b""
     sound = narrowband(samples, rate)
-    loudness = moving_mean(np.abs(sound), _LOUDNESS_SAMPLES)
-    if not loudness.max() > 0:
+    sizes = np.abs(sound)
+    # This is about the number of samples that carry the sound. One click in silence is like any other.
+    if not sizes.sum() ** 2 > _FEWEST_SOUNDING * np.square(sizes).sum():
         return b""
+    loudness = moving_mean(sizes, _LOUDNESS_SAMPLES)
     # The floors keep pauses and spectral valleys, which codecs fill with their own noise, from being raised.
     sound /= loudness + 0.3 * loudness.max()
     size = fft_size(len(sound) + _FIRST_LAG + BITS)

@@ -18,7 +18,7 @@ from parabench.util.threads import thread_map
 
 _FORMATS = ["U32", "f8", "i4", "i4", "f8", "i8", "U16", "i4", "?", f"S{BITS // 8}"]
 _RECORD = np.dtype({"names": AudioFacts._fields, "formats": _FORMATS})
-VERSION = 2
+VERSION = 3
 """Raise it when the same file would give other facts or other near-copies."""
 _MEAN = -1
 """Stands for a `channel` of None in the cache."""
