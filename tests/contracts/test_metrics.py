@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from coverage_simulation import CASES, coverage
-from parabench.contracts.metrics import METRICS, fuse, measure
-from parabench.results import bootstrap
+import parabench as pb
+from parabench.contracts.metrics import fuse, level_folds, measure
 
 seeds = st.integers(0, 999)
 
@@ -43,10 +42,30 @@ def test_value_metrics_equal_scikit_learn_and_scipy(seed, count, offset, slope):
     truth, predicted = offset + first, offset + slope * first + second
     assert measure("rmse", truth, predicted) == pytest.approx(metrics.root_mean_squared_error(truth, predicted))
     assert measure("pearson", truth, predicted) == pytest.approx(stats.pearsonr(truth, predicted)[0], abs=1e-6)
+    assert measure("mae", truth, predicted) == pytest.approx(metrics.mean_absolute_error(truth, predicted))
+    (truth_variance, covariance), (_, variance) = np.cov(truth, predicted + 1, bias=True)
+    concordance = 2 * covariance / (truth_variance + variance + (truth.mean() - predicted.mean() - 1) ** 2)
+    assert measure("ccc", truth, predicted + 1) == pytest.approx(concordance, abs=1e-6)
 
 
-def test_a_constant_prediction_has_no_correlation():
-    assert measure("pearson", np.arange(7.0), np.full(7, 27.3)) == 0
+@given(seeds, st.integers(3, 60))
+def test_spearman_equals_scipy_with_ties(seed, count):
+    truth, predicted = np.c_[[[0, 1], [1, 0]], np.random.default_rng(seed).integers(5, size=(2, count))]
+    assert measure("spearman", truth, predicted) == pytest.approx(stats.spearmanr(truth, predicted)[0], abs=1e-9)
+
+
+@pytest.mark.parametrize("positive", [0, 2])
+def test_f1_is_the_positive_classs_if_the_task_names_one(positive):
+    truth, scores = classified(0, 3, 50)
+    card = pb.TaskCard(title="", metric="f1", classes=("a", "b", "c"), positive_class="abc"[positive])
+    expected = 100 * metrics.f1_score(truth, scores.argmax(1), average=None)[positive]
+    assert pb.metric_for(card).value(truth, scores) == pytest.approx(expected)
+    assert pb.METRICS["f1"].value(truth, scores) != pytest.approx(expected)
+
+
+@pytest.mark.parametrize("metric", ["pearson", "ccc", "spearman"])
+def test_a_constant_prediction_has_no_correlation(metric):
+    assert measure(metric, np.arange(7.0), np.full(7, 27.3)) == pytest.approx(0, abs=1e-12)
 
 
 def test_fusing_averages_each_group():
@@ -54,50 +73,29 @@ def test_fusing_averages_each_group():
     assert (names.tolist(), truth.tolist(), means.tolist()) == (["a", "b"], [0, 1], [[5, 6], [0.5, 1.5]])
 
 
-@pytest.mark.parametrize("tallied", [0, 100])
-@pytest.mark.parametrize("metric", ["uar", "auc", "rmse"])
-def test_a_replicate_is_the_metric_of_the_drawn_speakers_clips(metric, tallied, monkeypatch):
-    monkeypatch.setattr(bootstrap, "_MOST_GROUPS_TALLIED", tallied)
-    truth, scores = classified(0, 3, 60)
-    outputs, speakers = scores if METRICS[metric].classification else scores[:, 0], np.arange(60) % 7
-    found = bootstrap.resample(metric, truth, outputs, speakers, unit="speaker", stratified=False, seed=5)
-    draws = np.random.RandomState([5, 0]).randint(7, size=(bootstrap.REPLICATES, 7))
-    for number in (0, 1, -1):
-        rows = np.concatenate([np.flatnonzero(speakers == speaker) for speaker in draws[number]])
-        assert found.replicates[number] == pytest.approx(measure(metric, truth[rows], outputs[rows]), rel=1e-5)
+def training_means(truth, folds):
+    return np.array([truth[folds != fold].mean(0) for fold in folds])
 
 
-def test_the_interval_of_a_mean_is_students():
-    right = np.random.default_rng(0).random((8, 50)) < np.linspace(0.4, 0.8, 8)[:, None]
-    truth, scores, speakers = np.zeros(400, int), np.eye(2)[1 - right.ravel()], np.arange(400) // 50
-    found = bootstrap.resample("accuracy", truth, scores, speakers, unit="speaker", stratified=False, seed=0)
-    low, high = stats.ttest_1samp(100 * right.mean(1), 0).confidence_interval()
-    assert found.interval(100 * right.mean(), "accuracy") == pytest.approx((low, high), abs=0.05 * (high - low))
+@pytest.mark.parametrize("count", [5, 30])
+@pytest.mark.parametrize("metric", ["pearson", "ccc", "spearman"])
+def test_the_training_mean_has_no_pooled_correlation(metric, count):
+    truth, folds = np.random.default_rng(0).normal(40, 10, 30), np.arange(30) % count
+    outputs = training_means(truth, folds)
+    assert measure(metric, truth, outputs) < -0.01
+    assert measure(metric, truth, outputs, folds) == pytest.approx(0, abs=1e-9)
 
 
-def test_speakers_with_unequal_shares_count_as_fewer():
-    def evenness(clips):
-        speakers = np.repeat(np.arange(4), clips)
-        values = np.arange(len(speakers), dtype=float)
-        return bootstrap.resample("rmse", values, -values, speakers, unit="speaker", stratified=False, seed=0).evenness
-
-    assert (evenness([5, 5, 5, 5]), evenness([7, 1, 1, 1])) == (1, round(10**2 / (49 + 3) / 4, 2))
+def test_the_training_prior_has_a_pooled_auc_of_a_half():
+    truth, folds = np.arange(30) % 3, np.arange(30)
+    priors = training_means(np.eye(3)[truth], folds)
+    assert (measure("auc", truth, priors), measure("auc", truth, priors, folds)) == (0, 0.5)
 
 
-def test_verdicts_need_speakers_and_allow_for_many_comparisons():
-    noise = np.random.default_rng(0).normal(size=(2, bootstrap.REPLICATES))
-
-    def verdict(unit, comparisons):
-        first, second = (
-            bootstrap.Bootstrap(unit=unit, groups=50, strata=1, replicates=replicates)
-            for replicates in (52.5 + 9 * noise[0] + noise[1], 50 + 9 * noise[0])
-        )
-        return first.difference(second, 2.5, comparisons).real
-
-    assert [verdict("speaker", 1), verdict("speaker", 20), verdict("clip", 1)] == [True, False, None]
-
-
-def test_intervals_cover_the_truth_95_times_in_100_with_ten_speakers():
-    covered = [coverage(case, speakers=10, trials=150) for case in CASES]
-    assert min(covered) > 88
-    assert 93 < np.mean(covered) < 97.5
+def test_levelling_uncovers_a_faint_signal_and_leaves_other_outputs_alone():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    folds = np.arange(200) % 5
+    faint = training_means(truth, folds) + 1e-4 * truth
+    assert measure("pearson", truth, faint) < 0 < 0.95 < measure("pearson", truth, faint, folds)
+    for outputs in (truth + noise, -truth, noise, np.ones(200)):
+        assert level_folds(truth, outputs, folds) is outputs

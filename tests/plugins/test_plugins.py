@@ -83,7 +83,8 @@ def test_a_new_extractor_works_in_every_method_that_takes_one(scaffolds, monkeyp
     assert {"spectrogram-svm", "transformer-svm", "feature-fusion"} <= dict(takers).keys()
     for name, key in takers:
         assert pb.run("my-task", name, options={key: "my-extractor"}).score > 60, name
-    assert {entry.name for entry in pb.cache_entries() if entry.kind == "features"} == {"my-extractor"}
+    cached = {entry.name for entry in pb.cache_entries() if entry.kind == "features"}
+    assert cached == {"my-extractor", "recording-measures"}
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_new_refuses_a_bad_name_and_overwrites_nothing(cli, name, message):
         ("import no_such_library", "No module named 'no_such_library'"),
         ("def (", "SyntaxError"),
         ("raise SystemExit(3)", "SystemExit"),
-        ("x = 1", "defines no Task, Method or Extractor"),
+        ("x = 1", "defines no Task, Method, Extractor or Metric"),
         ("import parabench as pb\nclass A(pb.Method): name = 'chance'", "parabench has that name"),
         ("import parabench as pb\nclass A(pb.Task): name = 'a'", "and a card"),
         ("import parabench as pb\n@pb.hookimpl\ndef parabench_method(): return []", "unknown hook"),

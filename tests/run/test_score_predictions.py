@@ -90,7 +90,7 @@ def test_the_listed_splits_are_those_of_a_run(clips, tmp_path, cli):
     listed.write_text(cli("data", "splits", table, "--target", "pitch").stdout)
     assert len(set(pb.read_table(listed).texts("fold"))) == 5
     again = pb.check_data(listed, target="label", task_options={"file_column": "path"})
-    assert again.fingerprint == pb.check_data(table, target="pitch").fingerprint
+    assert again.fingerprint == pb.check_data(table, target="pitch", task_options={"repeats": 1}).fingerprint
     rows = pb.list_splits(toy_task(held_out(clips, {"s0"}), pb.TrainTest()))
     assert {row["speaker"] for row in rows if row["split"] == "test"} == {"s0"}
 
@@ -104,3 +104,53 @@ def test_a_segment_goes_by_its_name_or_by_its_file_and_times(clips, tmp_path, cl
     for predictions in (table, tmp_path / "named.csv"):
         result = score(table, predictions, target="prediction")
         assert (result.score, result.n_clips) == (100, 48)
+
+
+def test_one_prediction_per_clip_is_scored_on_the_first_deal(clips, tmp_path):
+    file = write(tmp_path, [f"{clip.name},{clip.label}" for clip in clips])
+    result = score(toy_task(clips, pb.SpeakerFolds(3, repeats=3)), file)
+    assert "first of 3 deals" in result.notes[-1].text
+    assert result.fingerprint == pb.run(toy_task(clips, pb.SpeakerFolds(3, repeats=1)), Centroid()).fingerprint
+
+
+def test_a_repeat_column_is_scored_on_every_deal(clips, tmp_path):
+    task = toy_task(clips, pb.SpeakerFolds(3, repeats=2))
+    lines = [line for clip in clips for line in (f"{clip.name},1,low", f"{clip.name},0,{clip.label}")]
+    result = score(task, write(tmp_path, lines, "file,repeat,prediction"))
+    assert (result.repeat_scores, result.score) == ((100, 50), 75)
+    run = pb.run(task, Centroid())
+    again = score(task, run.path.parent / "outputs.csv")
+    assert (again.fingerprint, again.metrics, again.interval) == (run.fingerprint, run.metrics, run.interval)
+    with pytest.raises(pb.ParabenchError, match=r"in repeat 1.\nTest clips without a prediction \(1\)"):
+        score(task, write(tmp_path, lines[1:], "file,repeat,prediction"))
+    with pytest.raises(pb.ParabenchError, match="give --task-set repeats=2 here too"):
+        score(toy_task(clips, pb.SpeakerFolds(3, repeats=3)), write(tmp_path, lines, "file,repeat,prediction"))
+
+
+def test_a_track_that_nobody_declared_is_ranked_apart(clips, tmp_path):
+    file = write(tmp_path, [f"{clip.name},{clip.label}" for clip in clips])
+    silent, declared = score(toy_task(clips), file), score(toy_task(clips), file, track="clip-by-clip")
+    assert (silent.track, "--track" in silent.provenance.command) == ("undeclared", False)
+    assert len(pb.table([silent, declared]).boards) == 2
+    assert "track not declared" in pb.table([silent]).text()
+
+
+def test_files_with_one_name_are_separate_entries(clips, tmp_path):
+    results = []
+    for wrong, folder in enumerate(["first", "second", "other/second", "chance"]):
+        (tmp_path / folder).mkdir(parents=True)
+        lines = [
+            f"{clip.name},{'high' if row < wrong else clip.label}" for row, clip in enumerate(clips[::2] + clips[1::2])
+        ]
+        lines[-1] = f"{clips[-1].name},{'low' if wrong == 2 else 'high'}"
+        (tmp_path / folder / "predictions.csv").write_text("\n".join(["file,prediction", *lines]))
+        results.append(score(toy_task(clips), tmp_path / folder / "predictions.csv"))
+    assert sorted(row["method"] for row in pb.table(results).rows) == ["first", "my-chance", "second", "second"]
+
+
+@pytest.mark.parametrize(
+    ("name", "why"), [("", "blank"), ("  ", "blank"), ("\u200b", "blank"), (" Chance", "installed")]
+)
+def test_a_blank_or_built_in_name_is_refused(clips, tmp_path, name, why):
+    with pytest.raises(pb.ParabenchError, match=why):
+        score(toy_task(clips), write(tmp_path, [f"{clip.name},low" for clip in clips]), name=name)

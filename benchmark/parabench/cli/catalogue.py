@@ -8,20 +8,22 @@ from typing import Any
 import click
 
 from parabench.cli import options
+from parabench.contracts.metrics import Metric
 from parabench.contracts.options import option_words
 from parabench.plugins.registry import Entry, registry
 from parabench.util.errors import unknown_name
 from parabench.util.terminal import console, print_table
-lazy from parabench.readers.table_task import TableTask, is_table
+lazy from parabench.corpus.task_lookup import task_path
+lazy from parabench.readers.table_task import TableTask
 
-KINDS = ("task", "method", "extractor")
+KINDS = ("task", "method", "extractor", "metric")
 
 
 @click.command("list")
 @click.argument("name", required=False)
 @options.json_option
 def list_command(name: str | None, as_json: bool) -> None:
-    """List the tasks, methods and extractors, or the options of NAME."""
+    """List the tasks, methods, extractors and metrics, or the options of NAME."""
     catalogue = {
         f"{kind}s": [describe(entry) for key, entry in sorted(registry().entries[kind].items()) if name in (None, key)]
         for kind in KINDS
@@ -55,6 +57,9 @@ def list_command(name: str | None, as_json: bool) -> None:
 def describe(entry: Entry) -> dict[str, Any]:
     component = entry.provided
     described = {"name": component.name, "description": component.description(), "package": entry.package}
+    if issubclass(component, Metric):
+        facts = {"classification": component.classification, "higher_is_better": component.higher_is_better}
+        return described | facts | {"options": {}}
     if card := getattr(component, "card", None):
         described |= card.model_dump(include={"metric", "classes", "protocol", "synthetic", "licence", "obtain"})
     described["options"] = {
@@ -65,13 +70,14 @@ def describe(entry: Entry) -> dict[str, Any]:
             "help": field.description or "",
         }
         for key, field in component.model_fields.items()
+        if key != "corpus_file"
     }
     return described
 
 
 def describe_table(name: str) -> dict[str, Any] | None:
     """The description of a task made from the user's own table, if `name` is one or the word for one."""
-    if name != TableTask.name and not is_table(name):
+    if name != TableTask.name and not task_path(name):
         return None
     # Its metric depends on the table.
     return describe(Entry(TableTask, "parabench")) | {"metric": None}
@@ -83,6 +89,8 @@ def _type_name(annotation: Any) -> str:
         return " | ".join(map(str, arguments))
     if origin in (typing.Union, types.UnionType):
         return " | ".join(_type_name(each) for each in arguments if each is not types.NoneType)
+    if origin is dict:
+        return "OLD:NEW,..."
     if origin is tuple:
         return f"comma list of {_type_name(arguments[0])}"
     if origin is typing.Annotated:
@@ -111,6 +119,7 @@ def option_help(about: dict[str, Any]) -> list[str]:
 def _default(about: dict[str, Any]) -> str:
     if about["required"]:
         return "required"
-    return (
-        "optional" if about["default"] in (None, (), "") else f"default {option_words({'': about['default']})[0][1:]}"
-    )
+    if about["default"] in (None, (), "", {}):
+        return "optional"
+    [word] = option_words({"default": about["default"]})
+    return word.replace("=", " ", 1)

@@ -14,13 +14,11 @@ lazy from parabench.run.outside_predictions import score
 @click.argument("predictions", type=click.Path(path_type=Path))
 @click.option("--task", required=True, help=options.TASK_HELP)
 @options.corpus_options
-@click.option("--name", help="The system's name in results. By default the file's.")
+@click.option("--name", help="The system's name in results. By default the file's, or its folder's.")
 @click.option(
     "--track",
     type=click.Choice(["clip-by-clip", "whole-test-set"]),
-    default="clip-by-clip",
-    show_default=True,
-    help="whole-test-set if any prediction drew on other test clips.",
+    help="whole-test-set if any prediction drew on other test clips. Without it, the result is ranked apart.",
 )
 @click.option("--description", default="", help="One line on the system.")
 @click.option("--url", default="", help="A link to its paper or code.")

@@ -72,11 +72,17 @@ def resample(metric: Metric, deals: Sequence[Deal], *, unit: Literal["speaker", 
         unit=unit,
         groups=len(names),
         strata=len(pools),
-        replicates=tuple(float(f"{value:.6g}") for value in replicates.tolist()),
+        replicates=tuple(_six_digits(replicates).tolist()),
         sizes=tuple(map(len, pools)) if len(pools) > 1 else (),
         evenness=_evenness(np.bincount(member, weights), pools),
         decisions=max(1, round(weights.sum() ** 2 / (weights**2).sum() / len(deals), 1)),
     )
+
+
+def _six_digits(values: np.ndarray) -> np.ndarray:
+    """More would only lengthen the result's file."""
+    scale = 10.0 ** (5 - np.floor(np.log10(np.maximum(np.abs(values), 1e-300))).clip(min=-290))
+    return np.round(values * scale) / scale
 
 
 def _pools(strata: np.ndarray) -> list[np.ndarray]:

@@ -61,6 +61,9 @@ class Scored:
         low, high = error.interval(self.score, ALPHA)
         ends = [low, high, *self.repeat_scores, *self.seed_scores]
         if decisions := self.bootstrap.decisions:
+            # A metric that the replicates underrate is also underrated by the test set, as CCC is with few speakers.
+            bias = float(self._deviations.mean())
+            ends += [low - bias, high - bias]
             ends += self._ends_near_bounds(low, high, decisions)
         low, high = np.clip([min(ends), max(ends)], *self.metric.bounds).tolist()
         return low, high
