@@ -82,7 +82,7 @@ class CalibrationError(_MeanOfTerms):
     name = "calibration_error"
     label = "Calibration error"
     classification = True
-    bounds = (0.0, np.inf)
+    bounds = (0.0, 1.0)
 
     def __init__(self, positive: int | None) -> None:
         self.positive = positive
