@@ -6,6 +6,7 @@ from dataclasses import replace
 from parabench.audio.decoding import AudioFacts
 from parabench.contracts.clip import Clip, Note
 from parabench.contracts.task import Corpus
+from parabench.corpus.audio_facts import inspect_clips
 from parabench.corpus.copies import copy_groups
 from parabench.corpus.oddities import is_silent
 from parabench.readers.table_times import clock_seconds
@@ -81,6 +82,8 @@ def audio_problems(corpus: Corpus, facts: Inspected, drop: Sequence[str], refuse
     if reasons:
         files = listing((f"{clips[row].path}: {reason}" for row, reason in reasons.items()), 1000)
         text = f"{len(reasons)} of {len(clips)} clips cannot be used:{files}\n{corpus.advice}"
+        if 2 * len(reasons) > len(clips) and (per_second := _time_scale([clips[row] for row in reasons])):
+            return [ParabenchError(text, fix=task_set(times_per_second=per_second))]
         if len(reasons) == len(clips):
             return [ParabenchError(text)]
         texts["unreadable"] = f"{text} To leave these clips out, add --task-set drop=unreadable."
@@ -94,6 +97,15 @@ def audio_problems(corpus: Corpus, facts: Inspected, drop: Sequence[str], refuse
             )
     fix = task_set(drop=",".join([*drop, *texts]))
     return [*problems, *(ParabenchError(text, fix=fix) for text in texts.values())]
+
+
+def _time_scale(clips: Sequence[Clip]) -> int | None:
+    """1000 or the sample rate, if the first file's segments would lie within it as milliseconds or as samples."""
+    last_end = max((clip.end or 0 for clip in clips if clip.path == clips[0].path), default=0)
+    [whole] = inspect_clips([replace(clips[0], start=None, end=None)])
+    if isinstance(whole, str) or last_end < 100 * whole.seconds:
+        return None
+    return next((scale for scale in (1000, whole.rate) if last_end / scale <= whole.seconds + _ROUNDING_SECONDS), None)
 
 
 def _wrong_lengths(corpus: Corpus, facts: Inspected) -> list[ParabenchError]:

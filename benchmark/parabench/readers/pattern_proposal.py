@@ -9,56 +9,80 @@ from parabench.audio.file_names import without_audio_suffix
 from parabench.readers.table_splits import split_kind
 from parabench.util.errors import ParabenchError, examples, listing, task_set
 
-_SPEAKER_WORD = "actor|speaker|spk|spkr|subject|subj|participant|talker"
-_SPEAKER_ID = re.compile(rf"({_SPEAKER_WORD}|sp|s|p|[mf]|s[mf])\d+", re.IGNORECASE)
-_BEFORE_SPEAKER = re.compile(_SPEAKER_WORD, re.IGNORECASE)
+type Piece = Sequence[str]
+"""What each path has at one place: a field's values, or the same text each time."""
+
+_SPEAKER_WORD = re.compile("actor|speaker|spk|spkr|subject|subj|participant|talker", re.IGNORECASE)
+_SPEAKER_ID = re.compile(rf"({_SPEAKER_WORD.pattern}|sp|s|p|[mf]|s[mf])\d+", re.IGNORECASE)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MOST_CLASSES = 50
+_NEARLY_ALL = 0.95
 
 
-def propose(problem: str, files: Sequence[str]) -> ParabenchError:
+def propose(problem: str, files: Sequence[str], target: str) -> ParabenchError:
     """An error that shows some paths, a pattern that fits them, and what each field would hold."""
-    paths = [without_audio_suffix(file) for file in files]
-    rows = _split_alike(paths, r"([/_\-. ])") or _split_alike(paths, r"([/_])") or _split_alike(paths, "(/)")
-    rows = rows or _split_alike([path.rpartition("/")[2] for path in paths], r"([_\-. ])") or [[path] for path in paths]
-    pieces = list(zip(*rows, strict=True))
-    names = _name_fields(pieces)
-    pattern = "".join(
-        f"{{{names[place]}}}" if place in names else re.sub(r"[{}]", r"\g<0>\g<0>", piece[0])
-        for place, piece in enumerate(pieces)
-    )
-    fields = (
-        f"{name}: {len(set(pieces[place]))} values ({examples(sorted(pieces[place]))})" for place, name in names.items()
-    )
-    words = (*task_set(pattern=pattern), "--target", "label")
-    named = {"speaker", "label"} <= set(names.values())
-    advice = "If the names are right, add" if named else "Rename the fields that are the speaker and the label, and add"
+    label = target or "label"
+    pieces = _pieces([without_audio_suffix(file).split("/") for file in files])
+    names = _name_fields(pieces, label)
+    pattern = "".join(_written(piece, names.get(place)) for place, piece in enumerate(pieces))
+    values = {name: sorted(set(pieces[place])) for place, name in names.items()}
+    fields = (f"{name}: {len(found)} values ({examples(found)})" for name, found in values.items())
+    words = (*task_set(pattern=pattern), "--target", label)
+    unnamed = " and ".join(name for name in ("speaker", label) if name not in values)
+    advice = f"Give the right fields the name {unnamed}, and add" if unnamed else "If the names are right, add"
     return ParabenchError(
         f"{problem} Its files are like:{listing(files[:: len(files) // 4 or 1][:4])}\n"
         f"The pattern {pattern} gives these columns:{listing(fields)}\n{advice}: {shlex.join(words)}",
-        fix=words if named else (),
+        fix=() if unnamed else words,
     )
 
 
-def _split_alike(paths: Sequence[str], separator: str) -> list[list[str]]:
-    """The paths in pieces, if nearly all have the same separators. The few others are left out."""
-    rows = [re.split(separator, path) for path in paths]
-    [(usual, count)] = Counter(tuple(row[1::2]) for row in rows).most_common(1)
-    return [row for row in rows if tuple(row[1::2]) == usual] if count >= 0.95 * len(rows) else []
+def _pieces(paths: list[list[str]]) -> list[Piece]:
+    """The folders and the file's name, each cut at the separators that all paths have there."""
+    [(depth, count)] = Counter(map(len, paths)).most_common(1)
+    if count < _NEARLY_ALL * len(paths):
+        depth = min(map(len, paths))
+        paths = [path[-depth:] for path in paths]
+    *folders, names = zip(*(path for path in paths if len(path) == depth), strict=True)
+    pieces: list[Piece] = []
+    for folder in folders:
+        pieces += [*_cut(folder, share=1), ["/"]]
+    return [*pieces, *_cut(names, share=_NEARLY_ALL)]
 
 
-def _name_fields(pieces: Sequence[Sequence[str]]) -> dict[int, str]:
+def _cut(names: Sequence[str], share: float) -> list[Piece]:
+    for separators in ("_. -", "_", "-"):
+        token = re.compile(rf"{_UUID.pattern}|[{separators}]|[^{separators}]+", re.IGNORECASE)
+        rows = [token.findall(name) for name in names]
+        shapes = [tuple(piece if piece in separators else "" for piece in row) for row in rows]
+        [(usual, count)] = Counter(shapes).most_common(1)
+        if count >= share * len(names):
+            return list(zip(*(row for row, shape in zip(rows, shapes, strict=True) if shape == usual), strict=True))
+    return [names]
+
+
+def _name_fields(pieces: Sequence[Piece], label: str) -> dict[int, str]:
     """A name for each piece that varies. A wrong speaker would leak, so it is named only where its spelling tells."""
     values = {place: found for place, piece in enumerate(pieces) if len(found := set(piece)) > 1}
     guesses: dict[str, int] = {}
     for place, found in values.items():
-        announced = place >= 2 and place - 2 not in values and _BEFORE_SPEAKER.fullmatch(pieces[place - 2][0])
-        if announced or all(map(_SPEAKER_ID.fullmatch, found)):
+        announced = place >= 2 and place - 2 not in values and _SPEAKER_WORD.fullmatch(pieces[place - 2][0])
+        recurring_uuid = len(found) < len(pieces[place]) and all(map(_UUID.fullmatch, found))
+        if announced or recurring_uuid or all(map(_SPEAKER_ID.fullmatch, found)):
             guesses.setdefault("speaker", place)
         elif all(map(split_kind, found)):
             guesses.setdefault("split", place)
     classes = [place for place in values if place not in guesses.values() and len(values[place]) <= _MOST_CLASSES]
-    words = [place for place in classes if all(value.isalpha() for value in values[place])]
+    words = [place for place in classes if all(re.fullmatch(r"\D+", value) for value in values[place])]
+    # Without a speaker, the words could be people's names.
     if "speaker" in guesses and classes:
-        guesses["label"] = (words or classes)[0]
+        guesses.setdefault(label, (words or classes)[0])
     known = {place: name for name, place in guesses.items()}
     return {place: known.get(place, f"field{number}") for number, place in enumerate(values, 1)}
+
+
+def _written(piece: Piece, name: str | None) -> str:
+    if name is None:
+        return piece[0].replace("{", "{{").replace("}", "}}")
+    # A UUID holds dashes, at the first of which a field without a width would end.
+    return f"{{{name}:36}}" if all(map(_UUID.fullmatch, piece)) else f"{{{name}}}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from parabench.audio.file_names import without_audio_suffix
 from parabench.readers.audformat_database import read_audformat
-from parabench.readers.columns import choose_file_column, likely_names
+from parabench.readers.column_names import choose_file_column, likely_names
 from parabench.readers.headers import plain
 from parabench.readers.kaldi import read_kaldi
 from parabench.readers.lhotse import is_lhotse, read_lhotse
@@ -145,7 +145,7 @@ def _audio_files(folder: Path, options: TableOptions) -> Table:
     if not files:
         raise ParabenchError(f"{folder} holds no audio files, table or manifest.")
     if not options.pattern:
-        raise propose(f"{folder} has no table, so a pattern must say what its paths mean.", files)
+        raise propose(f"{folder} has no table, so a pattern must say what its paths mean.", files, options.target)
     return Table(
         folder, ["file"], [[file] for file in files], [f"file {number}" for number in range(1, len(files) + 1)]
     )

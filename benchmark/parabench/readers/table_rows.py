@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from parabench.contracts.clip import Note
 from parabench.contracts.metrics import METRICS
-from parabench.readers.columns import Columns, choose_file_column
+from parabench.readers.column_names import choose_file_column
+from parabench.readers.columns import Columns
 from parabench.readers.conditions import rows_where
 from parabench.readers.pattern_proposal import propose
 from parabench.readers.patterns import pattern_columns
@@ -33,7 +34,7 @@ def with_pattern(table: Table, options: TableOptions) -> Table:
     fields = pattern_columns(options.pattern, files)
     fits = [bool(cell) for cell in next(iter(fields.values()))]
     if not any(fits):
-        raise propose(f"pattern={options.pattern} fits no path in {table.path}.", files)
+        raise propose(f"pattern={options.pattern} fits no path in {table.path}.", files, options.target)
     if not all(fits) or _FITS in options.where:
         fields[_FITS] = [str(fit).lower() for fit in fits]
     return table.with_columns(fields)

@@ -11,18 +11,12 @@ from parabench.readers.table_corpus import CorpusBuilder
 from parabench.readers.table_options import TableOptions
 from parabench.readers.table_splits import split_kind
 
-_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 _SAYS_NOTHING = {
     *("label", "labels", "metadata", "meta", "data", "dataset", "table", "manifest", "manifests", "annotations"),
     *("audio", "wav", "wavs", "clips", "recordings", "raw", "files", "index", "list", "all", "db", "validated"),
     *("cuts", "supervisions", "groundtruth", "csv", "lab"),
 }
 """Names of files and folders that any corpus could have."""
-
-
-def is_table(name: str | Path) -> bool:
-    """Whether `--task` names a table file, as opposed to a registered task."""
-    return Path(name).suffix.lower() in _SUFFIXES
 
 
 class TableTask(TableOptions):
