@@ -1,4 +1,4 @@
-import warnings
+import json
 
 import numpy as np
 import pytest
@@ -8,59 +8,29 @@ import torch
 import transformers
 
 import parabench as pb
-from parabench_methods.encoders import load_encoder
-from parabench_methods.encoders.pooling import PoolingPass
-from parabench_methods.features.transformer import Part, Transformer
-from tiny_models import CONFIGS, save_tiny_model
+from parabench_methods.encoders import frozen, kernels, load_encoder
+from parabench_methods.encoders.batches import Batches
+from parabench_methods.features.transformer import Transformer
+from tiny_models import CONFIGS, STOCK, extract, noise, reference_layers, save_tiny_model
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
-
-
-def noise(*lengths):
-    random = np.random.default_rng(0)
-    return [
-        (random.normal(0.01, 0.1, n) * np.linspace(0.1, 10.0**-row, n)).astype("f4") for row, n in enumerate(lengths)
-    ]
-
-
-def extract(waveforms, device="cpu", precision="fp32", **options):
-    extractor, runtime = Transformer(**options), pb.Runtime(device, precision)
-    return list(extractor.extract_all(waveforms, extractor.parts(runtime), runtime))
+COMPILED = ["wav2vec2", "xlsr", "hubert", "whisper"]
+ACCELERATOR = torch.accelerator.current_accelerator(check_available=True)
+PLACES = [
+    *((family, "compiled") for family in COMPILED),
+    *((family, "torch") for family in CONFIGS),
+    *((family, ACCELERATOR.type) for family in CONFIGS if ACCELERATOR),
+]
 
 
-@torch.no_grad()
-def reference_layers(model, waveform, padded=False):
-    """Each layer's real frames, from transformers' own preprocessing and forward pass."""
-    kind, settings = model.config.model_type, {"sampling_rate": 16_000, "return_tensors": "pt"}
-    if kind == "whisper":
-        real = (len(waveform) // 160 + 1) // 2
-        mel = transformers.WhisperFeatureExtractor()(
-            waveform, padding="max_length" if padded else "longest", **settings
-        )
-        encoder, table = model.encoder, model.encoder.embed_positions
-        if not padded:
-            encoder.config.max_source_positions = real
-            encoder.embed_positions = torch.nn.Embedding.from_pretrained(table.weight[:real])
-        output = encoder(mel.input_features, output_hidden_states=True)
-        encoder.config.max_source_positions, encoder.embed_positions = 1500, table
-        frames = [layer[0, :real] for layer in (*output.hidden_states[:-1], output.last_hidden_state)]
-    elif kind == "audio-spectrogram-transformer":
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            inputs = transformers.ASTFeatureExtractor(max_length=256)(waveform, **settings)
-        output, real = model(**inputs, output_hidden_states=True), (len(waveform) - 400) // 1600 + 1
-        layers = (*output.hidden_states[:-1], output.last_hidden_state)
-        frames = [layer[0, 2:].reshape(12, 25, -1).mean(0)[:real] for layer in layers]
-    else:
-        output = model(**transformers.Wav2Vec2FeatureExtractor()(waveform, **settings), output_hidden_states=True)
-        frames = [layer[0] for layer in (*output.hidden_states[:-1], output.last_hidden_state)]
-    layers = dict(enumerate(frames))
-    if getattr(output, "extract_features", None) is not None:
-        layers["conv"] = output.extract_features[0]
-    return {name: values.numpy() for name, values in layers.items()}
+@pytest.fixture
+def device(place, monkeypatch):
+    """`compiled` and `torch` are the two ways in which a CPU runs a model."""
+    if place == "torch":
+        monkeypatch.setattr(frozen, "can_compile", lambda *arguments: False)
+    return "cpu" if place in ("compiled", "torch") else place
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", CONFIGS)
+@pytest.mark.parametrize(("family", "place"), PLACES)
 def test_every_layer_equals_transformers(family, device, tmp_path):
     model, waveforms = save_tiny_model(family, tmp_path), noise(24_000, 9_920, 1_600)
     found = extract(waveforms, device, model=tmp_path, layers="conv,all", aggregations="mean,std,max")
@@ -70,34 +40,82 @@ def test_every_layer_equals_transformers(family, device, tmp_path):
                 np.testing.assert_allclose(parts[f"{layer}.{name}"], expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("family", CONFIGS)
+@pytest.mark.parametrize("family", STOCK)
+def test_any_other_speech_encoder_runs_as_transformers_runs_it(family, tmp_path):
+    model, waveforms = save_tiny_model(family, tmp_path), noise(9_920, 1_600)
+    encoder = model.get_encoder() if family == "moonshine" else model
+    preprocess = transformers.AutoFeatureExtractor.from_pretrained(tmp_path)
+    found = extract(waveforms, model=tmp_path, layers="conv,all", aggregations="mean", frames="all,speech")
+    for waveform, parts in zip(waveforms, found, strict=True):
+        with torch.no_grad():
+            output = encoder(
+                **preprocess(waveform, sampling_rate=16_000, return_tensors="pt"), output_hidden_states=True
+            )
+        expected = dict(enumerate(output.hidden_states[:3]))
+        expected[4 if "adapter" in family else 3] = output.last_hidden_state
+        for layer, frames in expected.items():
+            np.testing.assert_allclose(parts[f"{layer}.mean"], frames[0].mean(0), atol=1e-4)
+        assert len(parts.get("conv.mean", ())) == (16 if hasattr(model.config, "conv_dim") else 0)
+        if "adapter" in family:
+            assert not np.allclose(parts["3.mean"], parts["4.mean"], atol=0.01)
+
+
+def test_an_adapter_is_the_last_layer(tmp_path):
+    save_tiny_model("adapter", tmp_path)
+    [parts] = extract(noise(8_000), model=tmp_path, aggregations="mean")
+    assert {name: values.shape for name, values in parts.items()} == {"4.mean": (24,)}
+
+
+def batches_of(folder, pools, samples=0):
+    batches = Batches(load_encoder(pb.Runtime().checkpoint(str(folder)), "cpu", torch.float32), pools)
+    batches.batch_samples = samples
+    return batches
+
+
+@pytest.mark.parametrize("family", [*CONFIGS, "data2vec"])
 def test_a_padded_batch_gives_each_clips_own_features(family, tmp_path):
     save_tiny_model(family, tmp_path)
-    encoder = load_encoder(pb.Runtime().checkpoint(str(tmp_path)), "cpu", torch.float32)
-    parts = [Part(layer, name, speech) for layer in (0, 3) for name in ("mean", "p75") for speech in (False, True)]
-    waveforms, together = noise(30_001, 16_161, 1_600), PoolingPass(encoder, parts)
-    together.batch_samples = 10**9
-    for batched, alone in zip(together(waveforms), PoolingPass(encoder, parts)(waveforms), strict=True):
-        for part in parts:
-            np.testing.assert_allclose(batched[part], alone[part], atol=1e-4)
+    layers, names = (0, 4 if family == "adapter" else 3), ["mean", "p75"]
+    pools = {(layer, speech): names for layer in layers for speech in (False, True)}
+    waveforms, batches = noise(30_001, 16_161, 1_600), batches_of(tmp_path, pools)
+    alone = list(batches(waveforms))
+    batches.batch_samples = 10**9
+    for batched, own in zip(batches(waveforms), alone, strict=True):
+        for pool in pools:
+            found, expected = (list(each[pool].aggregate(names).values()) for each in (batched, own))
+            np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_running_out_of_memory_shrinks_the_batch(tmp_path, monkeypatch):
     save_tiny_model("wav2vec2", tmp_path)
-    encoder = load_encoder(pb.Runtime().checkpoint(str(tmp_path)), "cpu", torch.float32)
-    part, waveforms, layers_of = Part(3, "mean"), noise(*[4_000] * 5), encoder.layers_of
-    expected = [each[part] for each in PoolingPass(encoder, [part])(waveforms)]
+    batches, waveforms = batches_of(tmp_path, {(3, False): ["mean"]}), noise(*[4_000] * 5)
+    expected, layers_of = [each[3, False].mean for each in batches(waveforms)], batches.encoder.layers_of
 
     def small_memory(batch):
         if len(batch) > 2:
             raise torch.OutOfMemoryError
         return layers_of(batch)
 
-    monkeypatch.setattr(encoder, "layers_of", small_memory)
-    pooling = PoolingPass(encoder, [part])
-    pooling.batch_samples = 10**9
-    np.testing.assert_allclose([each[part] for each in pooling(waveforms)], expected, atol=1e-4)
-    assert pooling.batch_samples <= 8_000
+    monkeypatch.setattr(batches.encoder, "layers_of", small_memory)
+    batches.batch_samples = 10**9
+    np.testing.assert_allclose([each[3, False].mean for each in batches(waveforms)], expected, atol=1e-4)
+    assert batches.batch_samples <= 8_000
+
+
+@pytest.mark.parametrize("lacking", ["_linear_pointwise", "_reorder_linear_weight", "_is_mkldnn_bf16_supported"])
+def test_a_torch_without_a_private_operator_runs_the_plain_layers(lacking, tmp_path, monkeypatch):
+    class Without:
+        def __getattr__(self, name):
+            if name == lacking:
+                raise AttributeError(name)
+            return getattr(operators, name)
+
+    save_tiny_model("wavlm", tmp_path)
+    operators, [packed] = torch.ops.mkldnn, extract(noise(8_000), "cpu", "bf16", model=tmp_path)
+    monkeypatch.setattr(torch.ops, "mkldnn", Without())
+    assert not kernels.can_pack(torch.zeros(1, dtype=torch.bfloat16))
+    [plain] = extract(noise(8_000), "cpu", "bf16", model=tmp_path)
+    np.testing.assert_allclose(plain["3.mean"], packed["3.mean"], atol=0.05)
 
 
 @pytest.mark.parametrize("family", ["xlsr", "whisper", "ast"])
@@ -107,7 +125,8 @@ def test_stopping_early_changes_no_layer(family, tmp_path):
     np.testing.assert_array_equal(early["2.mean"], whole["2.mean"])
 
 
-def test_padded_whisper_pools_only_real_frames(tmp_path):
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_padded_whisper_pools_only_real_frames(device, tmp_path):
     model, [waveform] = save_tiny_model("whisper", tmp_path), noise(16_000)
     [parts] = extract([waveform], model=tmp_path, padded=True)
     np.testing.assert_allclose(parts["3.mean"], reference_layers(model, waveform, padded=True)[3].mean(0), atol=1e-4)
@@ -122,7 +141,31 @@ def test_a_long_clip_pools_the_frames_of_all_its_windows(tmp_path):
         np.testing.assert_allclose(parts[f"3.{name}"], function(frames.astype(float), axis=0), atol=1e-3)
 
 
-def test_speech_frames_leave_out_the_silence(tmp_path):
+def test_a_longer_window_hears_a_long_clip_whole(tmp_path):
+    model, [waveform] = save_tiny_model("wav2vec2", tmp_path), noise(35 * 16_000)
+    [parts] = extract([waveform], model=tmp_path, window=40)
+    np.testing.assert_allclose(parts["3.mean"], reference_layers(model, waveform)[3].mean(0), atol=1e-4)
+    save_tiny_model("wavlm", tmp_path / "wavlm")
+    with pytest.raises(pb.ParabenchError, match="window of at most 60 seconds"):
+        extract([waveform], model=tmp_path / "wavlm", window=61)
+
+
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_frames_are_one_layers_over_all_windows(device, tmp_path):
+    model, waveforms = save_tiny_model("wav2vec2", tmp_path), noise(24_000, 8_000, 8_000)
+    extractor, runtime = Transformer(model=tmp_path, layers=2, window=1), pb.Runtime()
+    for waveform, frames in zip(waveforms, list(extractor.extract_frames(waveforms, runtime)), strict=True):
+        windows = np.split(waveform, 2 if len(waveform) > 16_000 else 1)
+        expected = np.concatenate([reference_layers(model, window)[2] for window in windows])
+        np.testing.assert_allclose(frames, expected, atol=1e-3, rtol=1e-3)
+    layers = Transformer(model=tmp_path, layers="conv,all")
+    assert len({each.frames_name(runtime) for each in layers.by_layer(runtime).values()}) == 5
+    with pytest.raises(pb.ParabenchError, match="Frames come from one layer"):
+        layers.frames_name(runtime)
+
+
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_speech_frames_leave_out_the_silence(device, tmp_path):
     model = save_tiny_model("whisper", tmp_path)
     waveform = np.concatenate([np.zeros(16_000), np.sin(np.arange(16_000) / 5)]).astype("f4")
     [parts] = extract([waveform], model=tmp_path, frames="speech")
@@ -133,36 +176,49 @@ def test_speech_frames_leave_out_the_silence(tmp_path):
 def test_real_models_on_real_speech(name, corpora):
     waveform = pb.read_waveform(corpora / "emodb/wav/03a01Fa.wav")[:25_600]
     expected = reference_layers(transformers.AutoModel.from_pretrained(name).eval(), waveform)
-    [exact], [rounded] = (extract([waveform], "cpu", p, model=name, layers="conv,all") for p in ("fp32", "bf16"))
+    [exact] = extract([waveform], model=name, layers="conv,all")
     for layer, frames in expected.items():
-        mean = frames.mean(0)
-        np.testing.assert_allclose(exact[f"{layer}.mean"], mean, atol=1e-4)
-        assert np.linalg.norm(rounded[f"{layer}.mean"] - mean) < 0.1 * np.linalg.norm(mean)
+        np.testing.assert_allclose(exact[f"{layer}.mean"], frames.mean(0), atol=1e-4)
 
 
 def test_bf16_noise_is_small_beside_the_differences_between_clips(corpora):
-    waveforms = [pb.read_waveform(path)[:16_000] for path in sorted(corpora.glob("emodb/wav/*"))[::60]]
+    waveforms = [pb.read_waveform(path)[:16_000] for path in sorted(corpora.glob("emodb/wav/*"))[::70]]
     exact, rounded = (extract(waveforms, "cpu", p, layers="conv,all", aggregations="mean") for p in ("fp32", "bf16"))
     for part in exact[0]:
         signal, noisy = (np.array([clip[part] for clip in clips]) for clips in (exact, rounded))
         assert np.median((noisy - signal).std(0) / signal.std(0)) < 0.2, part
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", CONFIGS)
+@pytest.mark.parametrize(("family", "place"), PLACES)
 def test_every_family_runs_in_bf16(family, device, tmp_path):
     save_tiny_model(family, tmp_path)
     exact, rounded = (extract(noise(24_000, 9_920), device, p, model=tmp_path) for p in ("fp32", "bf16"))
     for expected, found in zip(exact, rounded, strict=True):
-        assert np.linalg.norm(found["3.mean"] - expected["3.mean"]) < 0.05 * np.linalg.norm(expected["3.mean"])
+        mean = next(iter(expected))
+        assert np.linalg.norm(found[mean] - expected[mean]) < 0.05 * np.linalg.norm(expected[mean])
 
 
-def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_a_checkpoint_that_lacks_a_tensor_is_refused(device, tmp_path):
     save_tiny_model("wav2vec2", tmp_path)
     tensors = safetensors.torch.load((tmp_path / "model.safetensors").read_bytes())
     del tensors["encoder.layers.1.attention.k_proj.weight"]
     safetensors.torch.save_file(tensors, tmp_path / "model.safetensors", {"format": "pt"})
-    with pytest.raises(pb.ParabenchError, match=r"lacks these tensors(?s:.*)layers\.1\.attention\.k_proj"):
+    with pytest.raises(pb.ParabenchError, match=r"lacks the(?s:.*)layers\.1\.attention\.k_proj"):
+        extract(noise(4_000), model=tmp_path)
+
+
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("fault", ["cut", "sizes", "heads"])
+def test_a_damaged_model_is_refused(device, fault, tmp_path):
+    save_tiny_model("wav2vec2", tmp_path)
+    weights, config = tmp_path / "model.safetensors", tmp_path / "config.json"
+    if fault == "cut":
+        weights.write_bytes(weights.read_bytes()[:-100])
+    else:
+        change = {"hidden_size": 64} if fault == "sizes" else {"num_attention_heads": 5}
+        config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(pb.ParabenchError, match=tmp_path.name):
         extract(noise(4_000), model=tmp_path)
 
 

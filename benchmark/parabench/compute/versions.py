@@ -15,6 +15,8 @@ _PACKAGES = (
     "librosa",
     "soundfile",
     "soxr",
+    "av",
+    "openvino",
 )
 
 

@@ -1,4 +1,4 @@
-"""Pretrained speech encoders, run layer by layer. torch and transformers load with the first model."""
+"""Pretrained speech encoders, run layer by layer. The modules here use torch; those in compiled/ do without."""
 
 lazy import torch
 
@@ -6,6 +6,7 @@ import parabench as pb
 from parabench_methods.encoders.layout import family_of
 lazy from parabench_methods.encoders.ast import AstEncoder
 lazy from parabench_methods.encoders.base import Encoder
+lazy from parabench_methods.encoders.stock import StockEncoder
 lazy from parabench_methods.encoders.wav2vec2 import Wav2Vec2Encoder
 lazy from parabench_methods.encoders.whisper import WhisperEncoder
 
@@ -16,5 +17,5 @@ def load_encoder(
     checkpoint: pb.Checkpoint, device: str, dtype: torch.dtype, depth: int | None = None, padded: bool = False
 ) -> Encoder:
     """The model's first `depth` transformer blocks, in evaluation mode. `padded` is for Whisper."""
-    families = {"wav2vec2": Wav2Vec2Encoder, "whisper": WhisperEncoder, "ast": AstEncoder}
+    families = {"wav2vec2": Wav2Vec2Encoder, "whisper": WhisperEncoder, "ast": AstEncoder, "stock": StockEncoder}
     return families[family_of(checkpoint)](checkpoint, depth, padded).to(device).in_precision(dtype).eval()

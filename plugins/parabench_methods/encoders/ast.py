@@ -20,8 +20,8 @@ class AstEncoder(Encoder):
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
         # Its position table fits one length only, so each clip is padded to that.
         super().__init__(checkpoint, depth, padded=True)
-        model = load_pretrained(checkpoint, num_hidden_layers=self.depth)
-        config = model.config
+        model = load_pretrained(checkpoint, num_hidden_layers=self.depth, attn_implementation="parabench")
+        self.config = config = model.config
         self.embeddings, self.norm = model.embeddings, model.layernorm
         self.blocks = next(module for module in model.modules() if isinstance(module, nn.ModuleList))
         self.grid = model.embeddings.get_shape(config)

@@ -1,7 +1,6 @@
-"""What the encoder families share: loading, padding and attention."""
+"""What the encoder families share: padding and attention."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,9 @@ import transformers
 from torch import nn
 
 import parabench as pb
-from parabench_methods.encoders.layout import depth_of
+from parabench_methods.encoders.layout import LONGEST_SECONDS, depth_of, preprocessing_of
 
-Layer = tuple[int, torch.Tensor, list[int]]
+type Layer = tuple[int, torch.Tensor, list[int]]
 """A layer's number, its (batch, time, dimensions) frames, and how many of them are real in each clip."""
 
 
@@ -21,18 +20,25 @@ class Encoder(nn.Module):
     layer is its `last_hidden_state`. Padding within a batch changes no real frame.
     """
 
-    window = 600 * pb.SAMPLE_RATE
+    window = LONGEST_SECONDS * pb.SAMPLE_RATE
     """The most samples that one waveform may have."""
+    can_be_packed = True
+    """False if the model might read a linear layer's weights instead of calling it."""
+    config: Any
+    """transformers' configuration of the model."""
 
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
         super().__init__()
         self.depth = depth_of(checkpoint) if depth is None else max(depth, 0)
         self.whole = self.depth == depth_of(checkpoint)
         self.padded = padded
-        file = checkpoint.file("preprocessor_config.json")
-        self.preprocessing: dict[str, Any] = json.loads(file.read_bytes()) if file else {}
-        if self.preprocessing.get("sampling_rate", pb.SAMPLE_RATE) != pb.SAMPLE_RATE:
-            raise pb.ParabenchError(f"The model {checkpoint.source} does not take 16 kHz audio.")
+        self.preprocessing = preprocessing_of(checkpoint)
+        self.mask_embedding: torch.Tensor | None = None
+        """What pretraining put in place of a masked frame."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
         """Each layer in turn. One that is not asked for is not computed."""
@@ -69,6 +75,16 @@ def real_frames(lengths: Sequence[int], frames: torch.Tensor) -> torch.Tensor | 
         return None
     limits = torch.tensor(lengths).to(frames.device, non_blocking=True)
     return torch.arange(frames.shape[1], device=frames.device) < limits[:, None]
+
+
+def padded_together(clips: Sequence[torch.Tensor]) -> tuple[torch.Tensor, list[int]]:
+    """Clips of (time, dimensions) frames as one batch, and their lengths."""
+    return nn.utils.rnn.pad_sequence([*clips], batch_first=True), [len(clip) for clip in clips]
+
+
+def each_alone(module: Callable, frames: torch.Tensor, lengths: Sequence[int]) -> tuple[torch.Tensor, list[int]]:
+    """For a module that knows no padding."""
+    return padded_together([module(clip[None, :length])[0] for clip, length in zip(frames, lengths, strict=True)])
 
 
 def _attend(

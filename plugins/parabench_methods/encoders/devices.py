@@ -8,13 +8,15 @@ import torch
 
 import parabench as pb
 
+TRIAL_SAMPLES = 2 * pb.SAMPLE_RATE
+"""How much audio is computed on both the accelerator and the CPU."""
 _TOLERANCES = {torch.float32: 0.01, torch.bfloat16: 0.25}
 """Of the relative error. Rounding stays far below these, and a faulty kernel lands near 1."""
 
 
 def dtype_of(runtime: pb.Runtime) -> torch.dtype:
     """What torch computes in."""
-    return torch.float32 if runtime.precision == "fp32" else torch.bfloat16
+    return torch.bfloat16 if runtime.in_bf16 else torch.float32
 
 
 @contextmanager

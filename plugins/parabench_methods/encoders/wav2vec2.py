@@ -1,4 +1,4 @@
-"""wav2vec 2.0, XLSR, HuBERT and WavLM, which share one architecture."""
+"""wav2vec 2.0, XLSR, HuBERT and WavLM: transformers' modules, called so that padding changes no real frame."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,118 +9,84 @@ import torch
 from torch import nn
 
 import parabench as pb
-from parabench_methods.encoders.base import Encoder, Layer, real_frames, stack
-from parabench_methods.encoders.kernels import PositionConv, TimeConv, can_pack, is_gelu, linear_gelu
-from parabench_methods.encoders.layout import CONV
+from parabench_methods.encoders.base import Encoder, Layer, each_alone, real_frames, stack
+from parabench_methods.encoders.layout import CONV, blocks_of, standardised
 from parabench_methods.encoders.pretrained import load_pretrained
 
 # transformers' WavLM hands torch a boolean mask beside a float one, and takes no other kind from us.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask and attn_mask")
 
-_PIECE_FRAMES = 48
-
-
-class WaveformConv(nn.Module):
-    """The first convolution, whose output is by far the largest tensor of the pass."""
-
-    def __init__(self, layer: Any) -> None:
-        super().__init__()
-        self.conv, self.norm, self.activation = layer.conv, layer.layer_norm, layer.activation
-
-    def forward(self, samples: torch.Tensor, lengths: list[int], pieces: list[slice]) -> Iterator[torch.Tensor]:
-        """Each of these pieces of the output in turn."""
-        patches = samples.unfold(1, self.conv.kernel_size[0], self.conv.stride[0])
-        weight = self.conv.weight[:, 0]
-        if not isinstance(self.norm, nn.GroupNorm):
-            products = (nn.functional.linear(patches[:, at].to(weight.dtype), weight, self.conv.bias) for at in pieces)
-            return (self.activation(self.norm(product)) for product in products)
-        centred, weights = self._fold_norm(patches, lengths)
-        centred, weights = centred.to(weight.dtype), weights.to(weight.dtype)
-        if len(samples) == 1 and can_pack(weight) and is_gelu(self.activation):
-            return (linear_gelu(centred[:, at], weights[0], self.norm.bias) for at in pieces)
-        return (self.activation(torch.baddbmm(self.norm.bias, centred[:, at], weights.mT)) for at in pieces)
-
-    def _fold_norm(self, patches: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
-        # Each channel's mean and variance over time follow from those of the few samples under the
-        # kernel. So the norm becomes per-clip weights, and padding stays out of its statistics.
-        real = real_frames(lengths, patches)
-        counts = torch.tensor(lengths).to(patches.device, non_blocking=True)[:, None, None]
-        patches = patches.double() if real is None else patches.double() * real[..., None]
-        centred = patches - patches.sum(1, keepdim=True) / counts
-        centred = centred if real is None else centred * real[..., None]
-        weight = self.conv.weight[:, 0].double()
-        variance = ((weight @ (centred.mT @ centred / counts)) * weight).sum(-1)
-        return centred, weight * (self.norm.weight * torch.rsqrt(variance + self.norm.eps))[..., None]
-
 
 class Wav2Vec2Encoder(Encoder):
+    """Saved fine-tuned models hold their tensors under the names of these attributes."""
+
     def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
         super().__init__(checkpoint, depth, padded=False)
-        attention = None if checkpoint.config["model_type"] == "wavlm" else "parabench"
-        model = load_pretrained(checkpoint, num_hidden_layers=self.depth, attn_implementation=attention)
-        first, *later = model.feature_extractor.conv_layers
-        self.strides = list(zip(model.config.conv_kernel, model.config.conv_stride, strict=True))
-        self.first_conv = WaveformConv(first)
-        self.convs = nn.Sequential(*(TimeConv(c.conv, c.activation, getattr(c, "layer_norm", None)) for c in later))
+        self.has_position_bias = checkpoint.config["model_type"] == "wavlm"
+        self.has_last_block = self.depth >= blocks_of(checkpoint)
+        model = load_pretrained(
+            checkpoint,
+            num_hidden_layers=min(self.depth, blocks_of(checkpoint)),
+            attn_implementation=None if self.has_position_bias else "parabench",
+        )
+        self.config, self.mask_embedding = model.config, getattr(model, "masked_spec_embed", None)
+        self.convs = model.feature_extractor.conv_layers
         self.conv_norm = getattr(model.feature_projection, "layer_norm", nn.Identity())
         self.projection = model.feature_projection.projection
-        position = model.encoder.pos_conv_embed
-        self.position_norm = getattr(position, "batch_norm", None)
-        self.position = PositionConv(position.conv, position.activation)
+        self.position = model.encoder.pos_conv_embed
+        # Padding must be zero after this norm, so it runs apart from its convolution.
+        self.position_norm, self.position.batch_norm = getattr(self.position, "batch_norm", None), None
         self.norm, self.norm_comes_last = model.encoder.layer_norm, model.config.do_stable_layer_norm
         self.blocks = model.encoder.layers
-        self.has_position_bias = model.config.model_type == "wavlm"
+        self.adapter = getattr(model, "adapter", None) if self.whole else None
 
     def front_end(self) -> list[nn.Module]:
-        return [self.first_conv, self.convs]
+        return [self.convs]
 
     def in_precision(self, dtype: torch.dtype) -> Self:
         # wav2vec2-base-960h's last attention has logits near 20,000 that differ by about 7. In bf16 that
         # layer is half noise, so a model's last block stays in fp32.
-        last = [self.blocks.pop(-1)] if self.whole else []
+        last = [self.blocks.pop(-1)] if self.has_last_block else []
         self.to(dtype).blocks.extend(last)
         return self
 
-    def _pieces(self, frames: int) -> list[slice]:
-        """What of the first convolution's output lies under each run of final frames.
-
-        A CPU takes the runs one by one, in memory that it has just used and with kernels that it has built.
-        """
-        pieces = []
-        for start in range(0, frames, _PIECE_FRAMES):
-            end = min(start + _PIECE_FRAMES, -(-frames // 8) * 8)
-            for kernel, stride in reversed(self.strides[1:]):
-                start, end = start * stride, (end - 1) * stride + kernel
-            pieces.append(slice(start, end))
-        return pieces
-
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
-        if self.preprocessing.get("do_normalize", True):
-            waveforms = [(each - each.mean()) / np.sqrt(each.var() + 1e-7) for each in waveforms]
-        lengths = [[len(each) for each in waveforms]]
-        for kernel, stride in self.strides:
-            lengths.append([(length - kernel) // stride + 1 for length in lengths[-1]])
-        samples = stack(waveforms, self.norm.weight.device)
-        pieces = [slice(None)] if samples.is_cuda else self._pieces(max(lengths[-1]))
-        frames = self.conv_norm(torch.cat([*map(self.convs, self.first_conv(samples, lengths[1], pieces))], dim=1))
-        yield CONV, frames, lengths[-1]
+        frames, lengths = self._convolve([standardised(each, self.preprocessing) for each in waveforms])
+        yield CONV, frames, lengths
 
-        real = real_frames(lengths[-1], frames)
+        real = real_frames(lengths, frames)
         frames = self.projection(frames)
         context = self.position_norm(frames.mT).mT if self.position_norm else frames
         frames = frames + self.position(context if real is None else context * real[..., None])
         frames = frames if self.norm_comes_last else self.norm(frames)
-        yield 0, frames, lengths[-1]
+        yield 0, frames, lengths
 
-        bias = None
+        bias, dtype = None, self.norm.weight.dtype
         for number, block in enumerate(self.blocks, 1):
-            if self.whole and number == self.depth:
+            if self.has_last_block and number == len(self.blocks):
                 with torch.autocast(frames.device.type, enabled=False):
                     frames, _ = self._run(block, frames.float(), real, bias if bias is None else bias.float())
-                frames = self.norm(frames.to(self.norm.weight.dtype)) if self.norm_comes_last else frames
+                frames = self.norm(frames.to(dtype)) if self.norm_comes_last else frames
             else:
                 frames, bias = self._run(block, frames, real, bias)
-            yield number, frames, lengths[-1]
+            yield number, frames, lengths
+        if self.adapter:
+            yield self.depth, *each_alone(self.adapter, frames.to(dtype), lengths)
+
+    def _convolve(self, waveforms: list[np.ndarray]) -> tuple[torch.Tensor, list[int]]:
+        maps = stack(waveforms, self.device).to(self.norm.weight.dtype)[:, None]
+        lengths = [len(each) for each in waveforms]
+        for layer in self.convs:
+            lengths = [(length - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1 for length in lengths]
+            if isinstance(getattr(layer, "layer_norm", None), nn.GroupNorm):
+                # This norm is over time, and must not count the padding.
+                maps = layer.conv(maps)
+                for row, length in enumerate(lengths):
+                    maps[row, :, :length] = layer.layer_norm(maps[row, None, :, :length].clone())[0]
+                maps = layer.activation(maps)
+            else:
+                maps = layer(maps)
+        return self.conv_norm(maps.mT), lengths
 
     def _run(self, block: nn.Module, frames: torch.Tensor, real: torch.Tensor | None, bias: Any) -> tuple:
         """The block's output, and WavLM's position bias, which its first block makes for the others."""

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import nn
-from transformers.audio_utils import mel_filter_bank
 
 import parabench as pb
 from parabench_methods.encoders.base import Encoder, Layer, real_frames, stack
-from parabench_methods.encoders.kernels import TimeConv
+from parabench_methods.encoders.layout import WHISPER_FFT, WHISPER_HOP, whisper_frames
+from parabench_methods.encoders.mel import slaney_filters
 from parabench_methods.encoders.pretrained import load_pretrained
-
-_FFT, _HOP = 400, 160
 
 
 class WhisperEncoder(Encoder):
@@ -21,26 +19,26 @@ class WhisperEncoder(Encoder):
         model = load_pretrained(
             checkpoint, needed="encoder.", attn_implementation="parabench", encoder_layers=self.depth, decoder_layers=0
         ).encoder
-        self.convs = nn.ModuleList(TimeConv(conv, nn.functional.gelu) for conv in (model.conv1, model.conv2))
+        self.convs = nn.ModuleList([model.conv1, model.conv2])
+        self.config = model.config
         self.positions, self.blocks, self.norm = model.embed_positions, model.layers, model.layer_norm
-        self.window = 2 * _HOP * model.config.max_source_positions
-        bands = model.config.num_mel_bins
-        filters = mel_filter_bank(_FFT // 2 + 1, bands, 0, 8000, pb.SAMPLE_RATE, "slaney", "slaney")
+        self.window = 2 * WHISPER_HOP * model.config.max_source_positions
         # Not a buffer, so that it stays in fp32 when the weights do not.
-        self.filters = torch.from_numpy(filters).float()
+        self.filters = slaney_filters(WHISPER_FFT, model.config.num_mel_bins).T
 
     def front_end(self) -> list[nn.Module]:
         return [self.convs, self.positions]
 
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
-        lengths = [(len(each) // _HOP + 1) // 2 for each in waveforms]
+        lengths = [whisper_frames(len(each)) for each in waveforms]
         if self.padded:
             waveforms = [np.pad(each, (0, self.window - len(each))) for each in waveforms]
         frames, real = self._log_mel(waveforms)
         frames = frames.to(self.norm.weight.dtype)
         for conv in self.convs:
-            frames = conv(frames if real is None else frames * real[..., None])
-        frames = frames[:, : len(self.positions.weight)]
+            frames = frames if real is None else frames * real[..., None]
+            frames = nn.functional.gelu(conv(frames.mT)).mT
+        frames = frames[:, : len(self.positions.weight)].contiguous()
         frames = frames + self.positions.weight[: frames.shape[1]]
         yield 0, frames, lengths
 
@@ -52,11 +50,13 @@ class WhisperEncoder(Encoder):
     def _log_mel(self, waveforms: Sequence[np.ndarray]) -> tuple[torch.Tensor, torch.Tensor | None]:
         """WhisperFeatureExtractor's features, each clip mirrored at its own end and floored at its own peak."""
         device = self.norm.weight.device
-        self.filters = self.filters.to(device)
-        samples = stack([np.pad(each, _FFT // 2, "reflect") for each in waveforms], device, exact=self.padded)
+        filters = torch.from_numpy(self.filters).to(device, non_blocking=True)
+        samples = stack([np.pad(each, WHISPER_FFT // 2, "reflect") for each in waveforms], device, exact=self.padded)
         with torch.autocast(device.type, enabled=False):
-            spectrum = torch.fft.rfft(samples.unfold(1, _FFT, _HOP)[:, :-1] * torch.hann_window(_FFT, device=device))
-            mel = ((spectrum.real**2 + spectrum.imag**2) @ self.filters).clamp(min=1e-10).log10()
-        real = real_frames([len(each) // _HOP for each in waveforms], mel)
+            spectrum = torch.fft.rfft(
+                samples.unfold(1, WHISPER_FFT, WHISPER_HOP)[:, :-1] * torch.hann_window(WHISPER_FFT, device=device)
+            )
+            mel = ((spectrum.real**2 + spectrum.imag**2) @ filters).clamp(min=1e-10).log10()
+        real = real_frames([len(each) // WHISPER_HOP for each in waveforms], mel)
         peak = (mel if real is None else mel.masked_fill(~real[..., None], -10)).amax((1, 2), keepdim=True)
         return (torch.maximum(mel, peak - 8) + 4) / 4, real

@@ -22,6 +22,7 @@ class Pause(pb.Extractor):
     """The share of frames whose probability of a silent, then of a filled pause is above 0, 0.02, ..., 1."""
 
     name = "pause"
+    libraries = ("silero_vad",)
 
     classifier: Text | None = pb.option(None, "A frame classifier for filled pauses: a hub name or a folder.")
     label: Text = pb.option("1", "The name or number of the classifier's class for filled pauses.")
@@ -34,6 +35,9 @@ class Pause(pb.Extractor):
             self._class_number(runtime.checkpoint(name))
         return super().parts(runtime)
 
+    def value_names(self, part: str) -> Sequence[str]:
+        return [f"{kind}_pause_above_{threshold:.2f}" for kind in ("silent", "filled") for threshold in THRESHOLDS]
+
     def extract_all(
         self, waveforms: Iterable[np.ndarray], parts: Sequence[str], runtime: pb.Runtime
     ) -> Iterator[dict[str, np.ndarray]]:
@@ -45,7 +49,7 @@ class Pause(pb.Extractor):
         filled_in = steady_voice
         if self.classifier:
             checkpoint = runtime.checkpoint(self.classifier)
-            filled_in = partial(FrameClassifier(checkpoint, self._class_number(checkpoint), runtime.device), hop=FRAME)
+            filled_in = partial(FrameClassifier(checkpoint, self._class_number(checkpoint), runtime), hop=FRAME)
         for waveform in map(peak_normalise, waveforms):
             filled = filled_in(waveform)
             # The voice activity detector often takes a held vowel for no speech, which is not silence.

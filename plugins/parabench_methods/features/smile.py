@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
+lazy import opensmile
 
 import parabench as pb
 from parabench_methods.features.waveforms import peak_normalise
@@ -23,6 +24,7 @@ _starting, _one_long_clip = threading.Lock(), threading.Lock()
 class _Functionals(pb.Extractor):
     # Each call runs an openSMILE instance of its own, outside the GIL.
     thread_safe = True
+    libraries = ("opensmile",)
     feature_set: ClassVar[str]
 
     def parts(self, runtime: pb.Runtime) -> Sequence[str]:
@@ -32,6 +34,10 @@ class _Functionals(pb.Extractor):
                 "In the checkout, run: pip install '.[opensmile]'"
             )
         return super().parts(runtime)
+
+    def value_names(self, part: str) -> Sequence[str]:
+        with _starting:
+            return _smile(self.feature_set).feature_names
 
     def extract(self, waveform: np.ndarray) -> np.ndarray:
         if len(waveform) > MOST_MINUTES * 60 * pb.SAMPLE_RATE:
@@ -62,6 +68,4 @@ class Egemaps(_Functionals):
 
 @cache
 def _smile(feature_set: str) -> Any:
-    import opensmile
-
     return opensmile.Smile(opensmile.FeatureSet[feature_set], opensmile.FeatureLevel.Functionals)

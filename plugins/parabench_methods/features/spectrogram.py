@@ -1,19 +1,17 @@
 """Spectrograms, mel spectrograms and MFCCs, equal to librosa's without its seconds of start-up."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy import scipy.fft
+lazy from scipy.sparse import csr_array
 
 import parabench as pb
+from parabench_methods.encoders.mel import htk_centres, htk_filters
 from parabench_methods.features.waveforms import peak_normalise, remove_silence
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Input = Literal["spectrogram", "mel", "mfcc"]
 
@@ -42,12 +40,17 @@ class Spectrogram(pb.FrameExtractor):
     trim: bool = pb.option(False, "Remove silence first.")
     normalise: bool = pb.option(True, "Scale each clip to a peak of 1 first.")
 
+    def dimension_names(self) -> Sequence[str]:
+        if self.input == "spectrogram":
+            return [f"bin_{hertz:.0f}Hz" for hertz in np.fft.rfftfreq(FFT_SIZE, 1 / pb.SAMPLE_RATE)]
+        if self.input == "mel":
+            return [f"mel_{hertz:.0f}Hz" for hertz in htk_centres(MEL_BANDS)]
+        return [f"mfcc{number}{order}" for order in ("", "_delta", "_delta2") for number in range(CEPSTRA)]
+
     def extract(self, waveform: np.ndarray) -> np.ndarray:
         return np.concatenate([*self.frame_blocks(waveform)])
 
     def frame_blocks(self, waveform: np.ndarray) -> Iterator[np.ndarray]:
-        import scipy.fft
-
         waveform = np.asarray(waveform, np.float32)
         if self.normalise:
             waveform = peak_normalise(waveform)
@@ -63,8 +66,6 @@ class Spectrogram(pb.FrameExtractor):
             yield np.hstack([column[first : first + _BLOCK_FRAMES] for column in columns])
 
     def _decibels(self, waveform: np.ndarray) -> Iterator[np.ndarray]:
-        import scipy.fft
-
         hop, width = (round(ms * pb.SAMPLE_RATE / 1000) for ms in (self.hop, self.window))
         for frames in centred_frames(waveform, width, hop):
             # librosa puts the window in the middle of the FFT's frame, which changes only the phase.
@@ -97,13 +98,8 @@ def _hamming(width: int) -> np.ndarray:
 
 @cache
 def _mel_filters() -> csr_array:
-    """Triangles of equal area, evenly spaced on HTK's mel scale. Each bin lies under two at most."""
-    from scipy.sparse import csr_array
-
-    edges = np.geomspace(700, 700 + pb.SAMPLE_RATE / 2, MEL_BANDS + 2) - 700
-    hertz = np.fft.rfftfreq(FFT_SIZE, 1 / pb.SAMPLE_RATE)
-    triangles = [np.interp(hertz, corners, [0, 2 / np.ptp(corners), 0]) for corners in sliding_window_view(edges, 3)]
-    return csr_array(np.array(triangles, np.float32))
+    """Sparse, since each bin lies under two filters at most."""
+    return csr_array(htk_filters(FFT_SIZE, MEL_BANDS))
 
 
 def _pre_emphasise(waveform: np.ndarray) -> np.ndarray:

@@ -7,22 +7,24 @@ import numpy as np
 from pydantic import BeforeValidator, NonNegativeInt
 
 import parabench as pb
-from parabench_methods.encoders.layout import CONV, SEGMENTS, Part, depth_of, family_of
+from parabench_methods.encoders.frozen import encode_frozen
+from parabench_methods.encoders.layout import CONV, LONGEST_SECONDS, SEGMENTS, Part, conv_layer_of, depth_of, family_of
 from parabench_methods.features import waveforms as shaping
-lazy from parabench_methods.encoders import load_encoder
-lazy from parabench_methods.encoders.devices import dtype_of, on_device
-lazy from parabench_methods.encoders.kernels import freeze
-lazy from parabench_methods.encoders.pooling import PoolingPass
+
+_FLOAT16_MAX = 65504
+_LONGEST_WITH_BIAS = 60
+"""Seconds. Attention with a position bias, as WavLM's, holds a table of every pair of frames."""
 
 ModelName = Annotated[str, BeforeValidator(str)]
 LayerName = Literal["conv", "last"] | NonNegativeInt
 
 
 class Transformer(pb.Extractor):
-    """Pooled layers of a frozen wav2vec 2.0, HuBERT, WavLM, Whisper or AST, all from one pass."""
+    """Pooled layers of a frozen speech encoder, such as wav2vec 2.0, HuBERT, WavLM or Whisper, all from one pass."""
 
     name = "transformer"
     selectors = frozenset({"layers", "aggregations", "frames", "segments"})
+    gives_frames = True
 
     model: ModelName = pb.option("facebook/wav2vec2-base-960h", "A hub name or a folder.")
     layers: pb.CommaList[LayerName | Literal["all"]] = pb.option(
@@ -36,7 +38,10 @@ class Transformer(pb.Extractor):
     trim: bool = pb.option(False, "Remove silence first.")
     augment: shaping.Augmentation | None = pb.option(None, "Encode a distorted copy of each clip.")
     window: float = pb.option(
-        30.0, "The most seconds that the encoder hears at once. Whisper and AST keep their own limit.", ge=1, le=600
+        30.0,
+        "The most seconds that the encoder hears at once. Whisper and AST keep their own limit.",
+        ge=1,
+        le=LONGEST_SECONDS,
     )
 
     def models(self) -> tuple[str, ...]:
@@ -45,9 +50,11 @@ class Transformer(pb.Extractor):
     def layer_numbers(self, runtime: pb.Runtime) -> list[int]:
         checkpoint = runtime.checkpoint(self.model)
         depth = depth_of(checkpoint)
-        # Whisper's and AST's convolutions end in layer 0.
-        conv = CONV if family_of(checkpoint) == "wav2vec2" else 0
-        named: dict[str, Sequence[int]] = {"conv": [conv], "last": [depth], "all": range(depth + 1)}
+        named: dict[str, Sequence[int]] = {
+            "conv": [conv_layer_of(checkpoint)],
+            "last": [depth],
+            "all": range(depth + 1),
+        }
         numbers = [number for layer in self.layers for number in ([layer] if isinstance(layer, int) else named[layer])]
         if max(numbers) > depth:
             raise pb.ParabenchError(f"{self.model} has layers 0 to {depth}, and no layer {max(numbers)}.")
@@ -60,6 +67,10 @@ class Transformer(pb.Extractor):
         }
 
     def parts(self, runtime: pb.Runtime) -> Sequence[str]:
+        checkpoint = runtime.checkpoint(self.model)
+        may_have_bias = family_of(checkpoint) == "stock" or checkpoint.config["model_type"] == "wavlm"
+        if may_have_bias and self.window > _LONGEST_WITH_BIAS:
+            raise pb.ParabenchError(f"{self.model} takes a window of at most {_LONGEST_WITH_BIAS} seconds.")
         return [
             str(Part(layer, aggregation, frames == "speech"))
             for layer in self.layer_numbers(runtime)
@@ -77,12 +88,25 @@ class Transformer(pb.Extractor):
     def extract_all(
         self, waveforms: Iterable[np.ndarray], parts: Sequence[str], runtime: pb.Runtime
     ) -> Iterator[dict[str, np.ndarray]]:
-        wanted = [Part.parse(name) for name in parts]
-        depth = max(part.layer for part in wanted)
-        with on_device(runtime):
-            encoder = load_encoder(
-                runtime.checkpoint(self.model), runtime.device, dtype_of(runtime), depth, self.padded
-            )
-            freeze(encoder)
-            for pooled in PoolingPass(encoder, wanted, self.window)(map(self.prepare, waveforms)):
-                yield {str(part): values for part, values in pooled.items()}
+        for pooled in self._encode(waveforms, [Part.parse(name) for name in parts], runtime):
+            yield {str(part): values for part, values in pooled.items()}
+
+    def frames_name(self, runtime: pb.Runtime) -> str:
+        return str(self._frames_part(runtime))
+
+    def extract_frames(self, waveforms: Iterable[np.ndarray], runtime: pb.Runtime) -> Iterator[np.ndarray]:
+        part = self._frames_part(runtime)
+        for pooled in self._encode(waveforms, [part], runtime):
+            yield np.clip(pooled[part], -_FLOAT16_MAX, _FLOAT16_MAX).astype(np.float16)
+
+    def _frames_part(self, runtime: pb.Runtime) -> Part:
+        [first, *others] = {(part.layer, part.speech) for part in map(Part.parse, self.parts(runtime))}
+        if others:
+            raise pb.ParabenchError("Frames come from one layer: give one value each for `layers` and `frames`.")
+        return Part(first[0], "frames", first[1])
+
+    def _encode(
+        self, waveforms: Iterable[np.ndarray], parts: Sequence[Part], runtime: pb.Runtime
+    ) -> Iterator[dict[Part, np.ndarray]]:
+        checkpoint, prepared = runtime.checkpoint(self.model), map(self.prepare, waveforms)
+        return encode_frozen(checkpoint, runtime, prepared, parts, padded=self.padded, window_seconds=self.window)

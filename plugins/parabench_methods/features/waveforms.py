@@ -4,10 +4,12 @@ import zlib
 from typing import Literal, get_args
 
 import numpy as np
+lazy import soxr
 
 import parabench as pb
+from parabench_methods.features.degrading import degrade
 
-Augmentation = Literal["noise", "pitch", "mask"]
+Augmentation = Literal["noise", "pitch", "mask", "degrade"]
 AUGMENTATIONS: tuple[Augmentation, ...] = get_args(Augmentation)
 
 _STEP = pb.SAMPLE_RATE // 50
@@ -37,12 +39,14 @@ def augment(waveform: np.ndarray, kind: Augmentation) -> np.ndarray:
     """A variant of equal length. The samples and the kind seed it, so it can be cached.
 
     `noise` adds white noise 15 to 30 dB below the clip, `pitch` shifts up or down by 0.5 to 2
-    semitones, and `mask` silences one stretch of 5 to 15% of the clip.
+    semitones, `mask` silences one stretch of 5 to 15% of the clip, and `degrade` spoils the recording.
     """
     if kind not in AUGMENTATIONS:
         raise pb.unknown_name("augmentation", kind, AUGMENTATIONS)
     changed = np.array(waveform, np.float32)
     random = np.random.default_rng([zlib.crc32(changed.data), *kind.encode()])
+    if kind == "degrade":
+        return degrade(changed, random)
     if kind == "pitch":
         return _shift_pitch(changed, random.choice([-1, 1]) * random.uniform(0.5, 2))
     if kind == "noise":
@@ -56,8 +60,6 @@ def augment(waveform: np.ndarray, kind: Augmentation) -> np.ndarray:
 
 
 def _shift_pitch(waveform: np.ndarray, semitones: float) -> np.ndarray:
-    import soxr
-
     return _stretch(soxr.resample(waveform, pb.SAMPLE_RATE * 2 ** (semitones / 12), pb.SAMPLE_RATE), len(waveform))
 
 

@@ -1,0 +1,68 @@
+"""Any other speech encoder, through transformers' own preprocessing and forward pass."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+import parabench as pb
+from parabench_methods.encoders.base import Encoder, Layer, padded_together
+from parabench_methods.encoders.layout import CONV, blocks_of, conv_layer_of, depth_of
+from parabench_methods.encoders.pretrained import load_config, load_preprocessor, load_pretrained
+
+_OWN_REGULARISERS = {"apply_spec_augment": False, "layerdrop": 0.0, "encoder_layerdrop": 0.0}
+"""Fine-tuning masks frames and drops layers itself. A layer dropped here would shift the others' numbers."""
+
+
+class StockEncoder(Encoder):
+    """Not every model keeps padding from its real frames, so each clip goes through by itself."""
+
+    can_be_packed = False
+
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+        super().__init__(checkpoint, None, padded=False)
+        self.source, self.has_conv_layer = checkpoint.source, conv_layer_of(checkpoint) == CONV
+        self.config, self.preprocess = load_config(checkpoint), load_preprocessor(checkpoint)
+        settings = {key: value for key, value in _OWN_REGULARISERS.items() if hasattr(self.config, key)}
+        if self.config.is_encoder_decoder:
+            self.model = load_pretrained(checkpoint, needed="encoder.", **settings).get_encoder()
+        else:
+            self.model = load_pretrained(checkpoint, **settings)
+        self.block_count, self.depth = blocks_of(checkpoint), depth_of(checkpoint)
+
+    @property
+    def blocks(self) -> nn.ModuleList:
+        lists = (module for module in self.model.modules() if isinstance(module, nn.ModuleList))
+        # The convolutions come first, and may be as many.
+        return [nn.ModuleList(), *(each for each in lists if len(each) == self.block_count)][-1]
+
+    def front_end(self) -> list[nn.Module]:
+        return [module for name, module in self.model.named_children() if name == "feature_extractor"]
+
+    def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
+        clips = [self._layers_of_one(waveform) for waveform in waveforms]
+        for number in clips[0]:
+            yield number, *padded_together([layers[number] for layers in clips])
+
+    def _layers_of_one(self, waveform: np.ndarray) -> dict[int, torch.Tensor]:
+        try:
+            inputs = self.preprocess(waveform, sampling_rate=pb.SAMPLE_RATE, return_tensors="pt")
+            inputs = inputs.to(device=self.device, dtype=self.model.dtype)
+            output = self.model(**inputs, output_hidden_states=True)
+        except torch.OutOfMemoryError:
+            raise
+        except (TypeError, ValueError, RuntimeError) as error:
+            seconds, reason = len(waveform) / pb.SAMPLE_RATE, str(error).strip().partition("\n")[0]
+            raise pb.ParabenchError(f"The model {self.source} fails on a clip of {seconds:.2f} s: {reason}") from None
+        states = getattr(output, "hidden_states", None) or ()
+        if len(states) < self.depth or any(state.dim() != 3 for state in states):
+            raise pb.ParabenchError(f"The model {self.source} gives no frames for each layer in `hidden_states`.")
+        layers = dict(enumerate([*states[: self.depth], output.last_hidden_state]))
+        if self.has_conv_layer:
+            layers = {CONV: self._conv_frames(output, inputs), **layers}
+        return {number: frames[0] for number, frames in layers.items()}
+
+    def _conv_frames(self, output: object, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        given = getattr(output, "extract_features", None)
+        return self.model.feature_extractor(inputs["input_values"]).mT if given is None else given
