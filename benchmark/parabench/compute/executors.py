@@ -69,12 +69,12 @@ class DaskExecutor(Executor):
         }
         own = ({place: value for place, value in enumerate(job) if place not in shared} for job in jobs)
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
-            common = self._client.submit(bytes, _pack((function, shared)), pure=False)
+            common = self._client.submit(bytes, pack((function, shared)), pure=False)
             here = versions()
-            return [self._client.submit(_call, here, common, _pack(rest), pure=False) for rest in own]
+            return [self._client.submit(_call, here, common, pack(rest), pure=False) for rest in own]
 
 
-def _pack(value: Any) -> bytes:
+def pack(value: Any) -> bytes:
     # Workers cannot import a single-file plugin, so its code travels with the jobs.
     for name, module in list(sys.modules.items()):
         if name.startswith(SINGLE_FILE_PREFIX):

@@ -2,15 +2,25 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-lazy from huggingface_hub import errors, hf_hub_download, logging, try_to_load_from_cache
+lazy from huggingface_hub import constants, errors, hf_hub_download, logging, try_to_load_from_cache
 
 from parabench.util.errors import ParabenchError, listing
 from parabench.util.files import digest
 from parabench.util.folders import walk
+
+PINNED = {
+    "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "timm/resnet34.a1_in1k": "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf",
+}
+"""What these names mean unless a revision is given, so that a command keeps its score when the hub moves on."""
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".onnx")
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -64,12 +74,20 @@ def resolve(name: str, revision: str | None = None) -> Checkpoint:
         return checkpoint
     if name.startswith((".", "/", "~")):
         raise ParabenchError(f"The model's folder {folder.resolve()} does not exist.")
-    repository, _, pinned = name.partition("@")
-    config = _download(repository, "config.json", revision or pinned or None)
+    repository, _, asked = name.partition("@")
+    config = _config_file(repository, revision or asked or PINNED.get(repository))
     if config is None:
         raise ParabenchError(f"The model {name} has no config.json.")
-    # The hub's cache keeps each file under snapshots/<commit>/.
     return Checkpoint(repository, config.parent.name, _config(name, config.parent), False, config.parent)
+
+
+def _config_file(repository: str, revision: str | None) -> Path | None:
+    """It lies under snapshots/<commit>/ in the hub's cache. Looking there first spares a warm run the hub's client."""
+    if revision and re.fullmatch("[0-9a-f]{40}", revision):
+        cached = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots", revision)
+        if (cached / "config.json").is_file():
+            return cached / "config.json"
+    return _download(repository, "config.json", revision)
 
 
 def _download(repository: str, name: str, revision: str | None) -> Path | None:

@@ -59,5 +59,5 @@ def load_pretrained(checkpoint: pb.Checkpoint, kind: Any = None, needed: str = "
             f"The model {checkpoint.source} lacks these tensors, which would be left random:{pb.listing(lacking)}"
         )
     if "masked_spec_embed" in report["missing_keys"]:
-        model.masked_spec_embed = None  # It would differ from one loading to the next.
+        model.masked_spec_embed.data.zero_()  # Or it would differ from one loading to the next.
     return model

@@ -8,11 +8,8 @@ from torch import nn
 
 import parabench as pb
 from parabench_methods.encoders.base import Encoder, Layer, padded_together
-from parabench_methods.encoders.layout import CONV, blocks_of, conv_layer_of, depth_of
+from parabench_methods.encoders.layout import CONV, conv_layer_of
 from parabench_methods.encoders.pretrained import load_config, load_preprocessor, load_pretrained
-
-_OWN_REGULARISERS = {"apply_spec_augment": False, "layerdrop": 0.0, "encoder_layerdrop": 0.0}
-"""Fine-tuning masks frames and drops layers itself. A layer dropped here would shift the others' numbers."""
 
 
 class StockEncoder(Encoder):
@@ -24,18 +21,12 @@ class StockEncoder(Encoder):
         super().__init__(checkpoint, None, padded=False)
         self.source, self.has_conv_layer = checkpoint.source, conv_layer_of(checkpoint) == CONV
         self.config, self.preprocess = load_config(checkpoint), load_preprocessor(checkpoint)
-        settings = {key: value for key, value in _OWN_REGULARISERS.items() if hasattr(self.config, key)}
+        # Its masks would come from numpy's global generator, which no seed of a run controls.
+        settings = {"apply_spec_augment": False} if hasattr(self.config, "apply_spec_augment") else {}
         if self.config.is_encoder_decoder:
             self.model = load_pretrained(checkpoint, needed="encoder.", **settings).get_encoder()
         else:
             self.model = load_pretrained(checkpoint, **settings)
-        self.block_count, self.depth = blocks_of(checkpoint), depth_of(checkpoint)
-
-    @property
-    def blocks(self) -> nn.ModuleList:
-        lists = (module for module in self.model.modules() if isinstance(module, nn.ModuleList))
-        # The convolutions come first, and may be as many.
-        return [nn.ModuleList(), *(each for each in lists if len(each) == self.block_count)][-1]
 
     def front_end(self) -> list[nn.Module]:
         return [module for name, module in self.model.named_children() if name == "feature_extractor"]
@@ -55,6 +46,9 @@ class StockEncoder(Encoder):
         except (TypeError, ValueError, RuntimeError) as error:
             seconds, reason = len(waveform) / pb.SAMPLE_RATE, str(error).strip().partition("\n")[0]
             raise pb.ParabenchError(f"The model {self.source} fails on a clip of {seconds:.2f} s: {reason}") from None
+        if self.training:
+            # Layers may have been dropped, and only the last is learnt from.
+            return {self.depth: output.last_hidden_state[0]}
         states = getattr(output, "hidden_states", None) or ()
         if len(states) < self.depth or any(state.dim() != 3 for state in states):
             raise pb.ParabenchError(f"The model {self.source} gives no frames for each layer in `hidden_states`.")
