@@ -11,6 +11,8 @@ import parabench as pb
 from parabench_leaderboard.drawing.wording import counted, setting
 from parabench_leaderboard.publishing.cards import departures
 
+_SELECTING_OPTIONS = ("where", "labels", "drop")
+
 
 class Chance(NamedTuple):
     score: float
@@ -61,6 +63,11 @@ class TaskBoard:
         return sorted(runs, key=lambda run: run.provenance.created, reverse=True)
 
     @cached_property
+    def card(self) -> pb.TaskCard:
+        """Of the newest run that credits the corpus, if any does."""
+        return next((run.card for run in self.runs if run.card.citation or run.card.url), self.result.card)
+
+    @cached_property
     def chance(self) -> Chance | None:
         return chance_level(self.result.card, self.result.total_arrays())
 
@@ -108,12 +115,11 @@ def task_boards(task: str, boards: Sequence[pb.Board]) -> list[TaskBoard]:
     listed = []
     for board, result, found, own_marks in zip(boards, results, departed, marks, strict=True):
         namesakes = [other for other, others in zip(results, marks, strict=True) if others == own_marks]
-        parts = [*own_marks, *_distinctions(result, namesakes)]
-        title = "; ".join(parts) or "complete corpus"
-        # An option's name keeps its case.
-        if "=" not in title.split()[0]:
-            title = title[0].upper() + title[1:]
-        listed.append(TaskBoard(board, result, found, title))
+        # A user's own selection from a corpus that the site does not know is not the whole of it.
+        selects = any(result.provenance.task_options.get(key) for key in _SELECTING_OPTIONS)
+        plain = "selected clips" if selects else "complete corpus"
+        title = "; ".join([*(own_marks or [plain]), *_distinctions(result, namesakes)])
+        listed.append(TaskBoard(board, result, found, title[0].upper() + title[1:]))
     return sorted(listed, key=_order)
 
 
@@ -123,8 +129,6 @@ def _distinctions(result: pb.Result, namesakes: Sequence[pb.Result]) -> list[str
     differing = [text for key, text in own.items() if any(facts.get(key) != text for facts in all_facts)]
     if all_facts.count(own) > 1:
         differing.append(f"labels and folds of fingerprint {result.fingerprint[:8]}")
-    elif len(namesakes) > 1 and not differing:
-        differing.append("complete corpus")
     return differing
 
 
@@ -139,7 +143,7 @@ def _facts(result: pb.Result) -> dict[str, str]:
         "deals": counted(deals, "deal"),
         "version": f"version {result.card.version}",
     }
-    shown = ("target", "where", "labels", "drop", "speaker_column", "normalise_amplitude")
+    shown = ("target", *_SELECTING_OPTIONS, "speaker_column", "normalise_amplitude")
     return facts | {f"option {key}": f"{key}={setting(options[key])}" for key in shown if options.get(key)}
 
 

@@ -62,7 +62,7 @@ def rank_tasks(results: Iterable[pb.Result]) -> list[TaskBoards]:
         if name in cards:
             card, metric, installed = cards[name], pb.metric_for(cards[name]), pb.registry().task(name)
         else:
-            card, metric, installed = listed[0].result.card, listed[0].metric, None
+            card, metric, installed = listed[0].card, listed[0].metric, None
         tasks.append(TaskBoards(name, card, metric, installed, listed))
     return sorted(tasks, key=lambda task: task.installed is None)
 

@@ -1,6 +1,7 @@
 """What the pages say about how a run was made."""
 
 import shlex
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -54,6 +55,12 @@ def command_caveats(result: pb.Result) -> list[str]:
     if result.self_reported:
         caveats.append("The command only scores the submitter’s file of predictions. It does not make them.")
     return caveats
+
+
+def corpus_file(result: pb.Result) -> str | None:
+    """The name of the corpus file that the command needs, if any."""
+    task = dict(pairwise(shlex.split(result.provenance.command))).get("--task", "")
+    return task if task.lower().endswith(".toml") else None
 
 
 def cost_of(entry: pb.Entry) -> float | None:
