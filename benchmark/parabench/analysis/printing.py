@@ -21,7 +21,7 @@ _MOST_LISTED = 5
 
 def print_audit(audit: Audit) -> None:
     metric = audit.metric
-    _print_sentences(f"Audit of {audit.task}", audit.sentences)
+    _print_sentences(f"Audit of {audit.task}", [*audit.sentences, *audit.notes])
     _print_rows(
         ["Shortcut", metric.label, "95% interval", "Beats chance"],
         [(score.name, *_cells(score, metric), "yes" if score.flagged else "") for score in audit.scores],

@@ -62,6 +62,8 @@ def _with_speaker(labels: pd.Series, speakers: pd.Series) -> Association:
         return Association("speaker", strength, text, notable=True)
     if (labels_each == 1).all():
         text = f"Each speaker has one label, so a score rests on {people}, not on {counted(len(labels), 'clip')}."
+    elif 2 * (labels_each > 1).sum() < (speakers.value_counts() > 1).sum():
+        text = f"All but {(labels_each > 1).sum()} of the {people} have one label, so a score rests on those people."
     elif not classes:
         text = f"{strength**2:.0%} of the label's variance lies between the {people}, and the rest within them."
     else:
@@ -83,7 +85,7 @@ def _with_classes(labels: pd.Series, groups: pd.Series, units: pd.Series, flagge
         certain = row.index[beyond_chance.loc[group]]
         if whole := [f"`{label}`" for label in certain if row[label] == counts[label].sum()]:
             sentences.append(f"All {joined(whole)} clips {have}.")
-        sentences += [f"All clips that {have} are `{label}`." for label in certain if row[label] == row.sum()]
+        sentences += [f"All clips that {have} are labelled `{label}`." for label in certain if row[label] == row.sum()]
     text = " ".join(sentences[:4]) or _largest_contrast(column, counts)
     return Association(column, _cramers_v(counts), text, flagged or bool(sentences), counts)
 
@@ -122,7 +124,7 @@ def _having(column: str, group: str) -> str:
         return f"are from {_PEOPLE[group.lower()]}"
     if group == EMPTY:
         return f"have no `{column}`"
-    return f"have the {column} `{group}`"
+    return f"have `{column} = {group}`"
 
 
 def _cramers_v(counts: pd.DataFrame) -> float:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from parabench.audio.decoding import AudioFacts
 from parabench.contracts.clip import Clip
 from parabench.corpus.audio_facts import inspect_clips
 from parabench.corpus.copies import copy_groups
+from parabench.corpus.faulty_clips import readable, unreadable
+from parabench.corpus.oddities import is_silent
 
 
 class Faults(NamedTuple):
@@ -19,13 +20,9 @@ class Faults(NamedTuple):
 
 def find_faults(clips: Sequence[Clip]) -> Faults:
     clips = sorted(clips, key=lambda clip: clip.name)
-    sound, facts, unreadable = [], [], []
-    for clip, found in zip(clips, inspect_clips(clips), strict=True):
-        if isinstance(found, AudioFacts) and found.seconds:
-            sound.append(clip)
-            facts.append(found)
-        else:
-            unreadable.append((clip.name, found if isinstance(found, str) else "it holds no samples"))
+    inspected = inspect_clips(clips)
+    usable = readable(inspected)
+    sound, facts = [clips[row] for row in usable], list(usable.values())
 
     groups = []
     for group in copy_groups(sound, facts):
@@ -37,7 +34,9 @@ def find_faults(clips: Sequence[Clip]) -> Faults:
         groups.append((group.kind, names, labels, speakers, conflicting))
     groups.sort(key=lambda row: (not row[-1], row[1]))
     return Faults(
-        pd.DataFrame(unreadable, columns=["file", "reason"]),
-        tuple(clip.name for clip, fact in zip(sound, facts, strict=True) if not fact.peak),
+        pd.DataFrame(
+            [(clips[row].name, why) for row, why in unreadable(inspected).items()], columns=["file", "reason"]
+        ),
+        tuple(clip.name for clip, fact in zip(sound, facts, strict=True) if is_silent(fact)),
         pd.DataFrame(groups, columns=["kind", "clips", "labels", "speakers", "conflicting"]),
     )

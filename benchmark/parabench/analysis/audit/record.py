@@ -23,6 +23,8 @@ class Audit:
     metric: Metric
     sentences: tuple[str, ...]
     """The findings in plain words. Names are in `backticks`."""
+    notes: tuple[str, ...]
+    """Those that a result on this corpus would carry."""
     n_clips: int
     n_speakers: int | None
     n_scored: int
@@ -65,6 +67,7 @@ class Audit:
             "task": self.task,
             "metric": self.card.metric,
             "findings": self.sentences,
+            "notes": self.notes,
             "n_clips": self.n_clips,
             "n_speakers": self.n_speakers,
             "n_scored": self.n_scored,

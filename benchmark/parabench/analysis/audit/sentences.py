@@ -46,7 +46,7 @@ def about_faults(faults: Faults) -> Iterator[str]:
     if len(faults.unreadable):
         yield f"{counted(len(faults.unreadable), 'clip')} cannot be read."
     if faults.silent:
-        yield f"{counted(len(faults.silent), 'clip holds', 'clips hold')} nothing but digital silence."
+        yield f"{counted(len(faults.silent), 'clip is', 'clips are')} silent."
     for kind, groups in faults.duplicates.groupby("kind"):
         clips = counted(sum(map(len, groups["clips"])), "clip")
         text = f"{clips} form {counted(len(groups), 'group')} of {_COPIES[str(kind)]}."

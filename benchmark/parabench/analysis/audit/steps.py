@@ -9,27 +9,23 @@ import numpy as np
 import pandas as pd
 
 from parabench.analysis.audit.associations import associations
-from parabench.analysis.audit.faults import Faults, find_faults
+from parabench.analysis.audit.opening import open_corpus
 from parabench.analysis.audit.record import Audit
 from parabench.analysis.audit.sentences import about_faults, about_shortcuts
 from parabench.analysis.audit.shortcuts import COLUMN_PREFIX, column_cells, could_tell, score_shortcuts
 from parabench.analysis.pages import write_page
-from parabench.analysis.wording import counted
 from parabench.audio.measures import MEASURES
 from parabench.compute.executors import Executor
 from parabench.compute.runtime import Runtime
-from parabench.contracts.task import Task
 from parabench.contracts.task_metric import metric_for
-from parabench.corpus.dataset import Dataset, load_dataset, read_corpus
+from parabench.corpus.dataset import Dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
-from parabench.plugins.registry import registry
 from parabench.results.findings import Findings
 from parabench.results.result import save_result
 from parabench.run.experiment import Experiment
 from parabench.run.harness import run_experiment
 from parabench.run.shortcut import RecordingMeasures, Shortcut
-from parabench.util.errors import ParabenchError
 from parabench.util.files import file_name
 
 
@@ -42,19 +38,9 @@ def audit(
     out: str | Path | None = None,
 ) -> Audit:
     """Do what `parabench audit` does. With `out`, write the page and the shortcut method's result there."""
-    chosen, folder = find_task(task, target, task_options), Path(data) if data else None
-    corpus = read_corpus(chosen, folder)
-    faults = find_faults(corpus.clips)
-    card, clips, dataset = corpus.card or chosen.card, corpus.clips, None
-    try:
-        dataset, remarks = _load_usable(chosen, folder, faults)
-        card, clips = dataset.card, dataset.clips
-    except ParabenchError as error:
-        remarks = [f"No shortcut could be scored, and a run would be refused too. {error}"]
-    registry()  # The metric may be a plugin's.
-    metric = metric_for(card)
-
-    labelled = [clip for clip in clips if clip.label is not None]
+    opened = open_corpus(find_task(task, target, task_options), Path(data) if data else None)
+    dataset, remarks, metric = opened.dataset, [*opened.remarks], metric_for(opened.card)
+    labelled = [clip for clip in opened.usable_clips if clip.label is not None]
     columns = {name: cells for name, cells in column_cells(labelled).items() if could_tell(cells)}
     scores, chance, measures, about_scores = [], None, pd.DataFrame(), []
     if dataset:
@@ -70,18 +56,24 @@ def audit(
     links = associations(labelled, columns, flagged) if labelled else []
 
     found = Audit(
-        task=corpus.name or chosen.name,
-        card=card,
+        task=opened.name,
+        card=opened.card,
         metric=metric,
-        sentences=(*about_scores, *about_faults(faults), *remarks, *(link.text for link in links if link.notable)),
-        n_clips=len(corpus.clips),
-        n_speakers=len({clip.speaker for clip in corpus.clips} - {None}) or None,
+        sentences=(
+            *about_scores,
+            *about_faults(opened.faults),
+            *remarks,
+            *(link.text for link in links if link.notable),
+        ),
+        notes=tuple(opened.notes),
+        n_clips=len(opened.clips),
+        n_speakers=len({clip.speaker for clip in opened.clips} - {None}) or None,
         n_scored=len(measures),
         scores=tuple(scores),
         chance=chance,
-        duplicates=faults.duplicates,
-        unreadable=faults.unreadable,
-        silent=faults.silent,
+        duplicates=opened.faults.duplicates,
+        unreadable=opened.faults.unreadable,
+        silent=opened.faults.silent,
         links=tuple(links),
         measures=measures.sort_index(),
     )
@@ -92,23 +84,6 @@ def audit(
     page = Path(out) / f"audit_{file_name(found.task)}.html"
     write_page("audit", found, page)
     return replace(found, page=page)
-
-
-def _load_usable(task: Task, data: Path | None, faults: Faults) -> tuple[Dataset, list[str]]:
-    """The dataset that a run would use or, if a run refuses it for these faults, the dataset without them."""
-    try:
-        return load_dataset(task, data), []
-    except ParabenchError:
-        found = {"unreadable": len(faults.unreadable), "duplicates": len(faults.duplicates)}
-        if not any(found.values()):
-            raise
-    drop = list(dict.fromkeys([*task.common_options().drop, *(kind for kind, count in found.items() if count)]))
-    dataset = load_dataset(task.with_options({"drop": drop}), data)
-    remark = (
-        f"A run refuses the corpus as it is. The scores are for the {counted(len(dataset.clips), 'clip')} "
-        f"that `--task-set drop={','.join(drop)}` leaves."
-    )
-    return dataset, [remark]
 
 
 def _with_test_labels(dataset: Dataset) -> Dataset:

@@ -47,7 +47,7 @@ def report(
     per_subject = stored.label_is_the_speakers and not stored.outputs.fused and not stored.clips["speaker"].is_unique
     findings = Findings(
         metrics=estimates(stored.outputs, metrics) | {result.metric: Estimate.of(result.scored)},
-        subject_metrics=estimates(replace(stored.outputs, fused=True), metrics) if per_subject else {},
+        subject_metrics=estimates(stored.per_subject(), metrics) if per_subject else {},
         positive="" if place is None else result.card.classes[place],
         groups=tuple(groups.scores),
         gaps=tuple(groups.gaps),

@@ -1,7 +1,7 @@
 """A run's stored outputs, from `outputs.csv` or else from what the first release left."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,7 +64,13 @@ class Stored:
 
     @cached_property
     def label_is_the_speakers(self) -> bool:
-        return self.has_speakers and bool((self.table.groupby("speaker")["truth"].nunique() == 1).all())
+        """A few ids with several labels do not change that: a corpus may give one id to a patient and a control."""
+        return self.has_speakers and bool((self.table.groupby("speaker")["truth"].nunique() > 1).mean() <= 0.1)
+
+    def per_subject(self) -> Outputs:
+        """With each speaker's outputs averaged. An id with two labels counts as two subjects."""
+        subjects = self.table.groupby(["draw", "truth"]).ngroup().to_numpy()
+        return replace(self.outputs, groups=subjects, fused=True)
 
 
 def read_stored(result: Result) -> Stored:

@@ -70,12 +70,12 @@ def errors_by_range(stored: Stored) -> pd.DataFrame:
 
 def subjects(stored: Stored) -> pd.DataFrame:
     """Each speaker's averaged outputs where the label is the speaker's, and otherwise each speaker's score."""
-    by_speaker = stored.clips.groupby("speaker")
-    frame = by_speaker.size().to_frame("n_clips")
     if stored.label_is_the_speakers:
-        averaged = by_speaker[stored.score_columns or ["prediction"]].mean()
-        frame = frame.assign(truth=by_speaker["truth"].first(), prediction=None).assign(**averaged)
+        grouped = stored.clips.groupby(["speaker", "truth"])
+        averaged = grouped[stored.score_columns or ["prediction"]].mean()
+        frame = grouped.size().to_frame("n_clips").assign(prediction=None).assign(**averaged)
         return stored.with_decisions(frame).reset_index()
+    frame = stored.clips.groupby("speaker").size().to_frame("n_clips")
     metric, rows_of = metric_of(stored.result), stored.table.groupby("speaker").indices
     scores = [stored.outputs.subset(np.asarray(rows_of[speaker])).score(metric) for speaker in frame.index]
     return frame.assign(score=scores).reset_index()
