@@ -123,7 +123,7 @@ def taukadial(root, sound, full=False, test_labels=True):
                 sound(folder / name, kind)
                 tables[split].append(f"{name},71,F,{mmse},{dx}" if split == "train" else f"{name};{dx};{mmse}")
     _write(root / "TAUKADIAL-24" / "train" / "groundtruth.csv", tables["train"])
-    _write(root / "meta_test.csv", ["tkdname;age;sex"])
+    _write(root / "meta_test.csv", ["tkdname;age;sex", *(f"{row.split(';')[0]};68;M" for row in tables["test"][1:])])
     if test_labels:
         _write(root / "testgroundtruth.csv", tables["test"])
     return root
@@ -147,7 +147,7 @@ def avid(root, sound, full=False):
     tones = _folder(root / "AVID" / "Calibration_tones")
     for speaker in speakers:
         takes = [soundfile.read(path) for path in sentences.glob(f"sp{speaker}_s?_sen1_*")]
-        soundfile.write(tones / f"sp{speaker}_calibration.wav", *max(takes, key=lambda take: take[0].std()))
+        soundfile.write(tones / f"sp{speaker}_gain{20 + speaker % 3}.wav", *max(takes, key=lambda take: take[0].std()))
     return root
 
 

@@ -1,5 +1,6 @@
 """FAU Aibo, as in the Interspeech 2009 Emotion Challenge."""
 
+from collections import Counter
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,6 +11,12 @@ from parabench_tasks.quoted import SECOND_HAND, aggregations, quoted
 
 NAME = r"(Ohm|Mont)_\d+_\d+_\d+"
 CHALLENGE = "Schuller, Steidl & Batliner, The INTERSPEECH 2009 Emotion Challenge"
+PAPER_SPLIT = (7578, 2381)
+"""Vetráb & Gosztolya's training and dev chunks. They do not name the children."""
+LAYOUT = """\
+wav/{Ohm,Mont}_NN_NNN_NN.wav
+labels/IS2009EmotionChallenge/chunk_labels_5cl_corpus.txt    such as: Ohm_91_003_00 N 1
+labels/IS2009EmotionChallenge/chunk_labels_2cl_corpus.txt"""
 
 
 class Aibo(pb.Task):
@@ -25,6 +32,8 @@ class Aibo(pb.Task):
         licence="By licence agreement with FAU Erlangen",
         citation=CHALLENGE,
         obtain="Apply to the Pattern Recognition Lab of FAU Erlangen for the FAU Aibo Emotion Corpus.",
+        layout=LAYOUT,
+        tried_on_corpus=False,
         expected=pb.Expected(
             clips=18_216,
             speakers=51,
@@ -45,12 +54,12 @@ class Aibo(pb.Task):
     recommended = {"aggregation-svm": {"balance": "downsample"}}
     label_name: ClassVar[str] = "chunk_labels_5cl_corpus.txt"
 
-    labels: FileOption | None = pb.option(None, "The label file, if it has not the challenge's name.")
+    label_file: FileOption | None = pb.option(None, "The label file, if it has not the challenge's name.")
     dev_speakers: pb.CommaList[str] = pb.option((), "The children to tune on, like Ohm_01. By default the last six.")
 
     def read(self, root: Path) -> pb.Corpus:
         files = pb.find_audio(root, NAME)
-        path = label_files.label_file(root, self.label_name, self.labels)
+        path = label_files.label_file(root, self.label_name, self.label_file)
         labels = label_files.read_classes(path, NAME, self.card.classes)
         label_files.require_audio(root, files, labels)
         # Children's numbers repeat across the schools.
@@ -58,12 +67,22 @@ class Aibo(pb.Task):
         training = {child for child in children.values() if child.startswith("Ohm")}
         dev = label_files.dev_speakers(training, self.dev_speakers)
         splits = dict.fromkeys(training, "train") | dict.fromkeys(dev, "dev")
-        clips = [
-            pb.Clip(files[stem].name, files[stem], labels.get(stem), child, splits.get(child, "test"))
-            for stem, child in children.items()
-        ]
+        clips = []
+        for stem, child in children.items():
+            columns = {"language": "de", "school": child.partition("_")[0]}
+            split = splits.get(child, "test")
+            clips.append(pb.Clip(files[stem].name, files[stem], labels.get(stem), child, split, columns=columns))
         card = label_files.reconstruction(self.card, "the user chose the dev children") if self.dev_speakers else None
-        return pb.Corpus(clips, pb.TrainTest(), card=card)
+        return pb.Corpus(clips, pb.TrainTest(), [_against_the_paper(clips)], card)
+
+
+def _against_the_paper(clips: list[pb.Clip]) -> pb.Note:
+    counts = Counter(clip.split for clip in clips)
+    ours = f"The tuning split has {counts['train']:,} training and {counts['dev']:,} dev chunks"
+    if (counts["train"], counts["dev"]) == PAPER_SPLIT:
+        return pb.Note(text=f"{ours}, as Vetráb & Gosztolya's has.")
+    theirs = " and ".join(f"{count:,}" for count in PAPER_SPLIT)
+    return pb.Note(text=f"{ours}. Vetráb & Gosztolya's has {theirs}, so it is not the same split.")
 
 
 class AiboTwoClasses(Aibo):

@@ -1,42 +1,28 @@
 """AVID, the Aalto Vocal Intensity Database: its sentences, under three labellings."""
 
+import filecmp
 from bisect import bisect_right
 from collections.abc import Mapping
 from pathlib import Path
+from typing import ClassVar
 
 import parabench as pb
-from parabench_tasks import avid_levels, label_files
-from parabench_tasks.avid_levels import COPY_SUFFIX
+from parabench_tasks import avid_energy, avid_quoted, avid_table, label_files
 from parabench_tasks.label_files import FileOption
-from parabench_tasks.quoted import quoted
 
 LEVELS = ("soft", "normal", "loud", "veryloud")
 CUTS_DB = (79, 86, 93)
+COPY_SUFFIX = " 2"
+"""One name in the archive ends so, as macOS names a copy."""
 NAME = rf"sp\d+_s[12]_sen\d+_({'|'.join(LEVELS)})({COPY_SUFFIX})?"
 FOLDS = 5
 KNOWN_GAP = "sp35_s1_sen4_loud"
-"""The owners' table has no row for it, and the archive may have no file."""
+"""The owners' table has no row for it, and no file may have this name."""
 
-THESIS = "He, Classification of Vocal Intensity Categories using ResNet"
-OTHER_FOLDS = "The mean of five folds whose speakers are not published."
-THESIS_CAVEAT = f"{OTHER_FOLDS} It describes no amplitude normalisation, and chose the epoch on the test folds."
-
-
-def _baselines(spectra: tuple[float, ...], models: tuple[float, ...], doubt: str = "") -> tuple[pb.Quoted, ...]:
-    return (
-        *quoted(
-            "Kodali, Kadiri & Alku, Classification of Vocal Intensity Category from Speech using the Wav2vec2 "
-            "and Whisper Embeddings",
-            f"{OTHER_FOLDS} As tabulated by He.",
-            dict(zip(("Spectrogram, SVM", "Mel spectrogram, SVM", "MFCC, SVM"), spectra, strict=True)),
-        ),
-        *quoted(
-            "Kodali, Kadiri & Alku, Fine-tuning of Pre-trained Models for Classification of Vocal Intensity "
-            "Category from Speech Signals",
-            f"Fine-tuned. {OTHER_FOLDS} As tabulated by He{doubt}.",
-            dict(zip(("wav2vec2 base, SVM", "wav2vec2 large, SVM", "HuBERT, SVM", "AST, SVM"), models, strict=True)),
-        ),
-    )
+LAYOUT = """\
+AVID/Repository 2/SENT/sp1_s1_sen1_soft.wav ...    speaker, session, sentence, level
+AVID/Repository 2/Metadata_with_labels_SENT.csv    levels for avid-spl, and each speaker's sex
+AVID/Calibration_tones/                            for avid-energy"""
 
 
 class Avid(pb.Task):
@@ -55,21 +41,22 @@ class Avid(pb.Task):
         citation="Alku et al., AVID: A speech database for machine learning studies on vocal intensity",
         obtain="It is open, and about 10 GB: run `parabench data fetch avid`.",
         url="https://zenodo.org/records/10524873",
+        layout=LAYOUT,
+        tried_on_corpus=False,
         expected=pb.Expected(
             clips=10_000, speakers=50, classes=dict.fromkeys(LEVELS, 2500), hours=4.43, sample_rates=(44_100, 16_000)
         ),
-        published=(
-            *_baselines((66.08, 65.41, 63.19), (68.10, 69.90, 69.7, 68.10), ", whose AST figure may be a copying slip"),
-            *quoted(THESIS, THESIS_CAVEAT, {"ResNet34": 71.17, "ResNet101": 72.17}),
-        ),
+        published=avid_quoted.ASKED,
     )
-    downloads = (pb.Download("https://zenodo.org/records/10524873/files/AVID.zip", 9_900_000_000),)
+    downloads = (pb.Download("https://zenodo.org/records/10524873/files/AVID.zip", 9_947_986_886),)
+    measured: ClassVar[bool] = False
+    """Whether the class is a measured level, so that the asked one is metadata."""
 
     folds: pb.CommaList[str] = pb.option((), "Each fold's speakers, like 1+2+3,4+5+6. By default dealt by number.")
 
     def read(self, root: Path) -> pb.Corpus:
         files, notes = _sentences(root)
-        labels = self.labelling(root, files)
+        labels, label_notes = self.labelling(root, files)
         card = label_files.reconstruction(self.card, "the user chose the folds") if self.folds else self.card
         if KNOWN_GAP not in labels:
             files.pop(KNOWN_GAP, None)
@@ -77,16 +64,29 @@ class Avid(pb.Task):
             classes = {level: count - (level == "loud") for level, count in card.expected.classes.items()}
             expected = card.expected.model_copy(update={"clips": 9999, "classes": classes})
             card = card.model_copy(update={"expected": expected})
-        speakers = {stem: int(stem.partition("_")[0].removeprefix("sp")) for stem in files}
-        fold_of = self._folds(set(speakers.values()))
-        clips = [
-            pb.Clip(stem + path.suffix, path, labels.get(stem), f"sp{speakers[stem]}", str(fold_of[speakers[stem]]))
-            for stem, path in files.items()
-        ]
-        return pb.Corpus(clips, pb.FixedFolds(), notes, card)
+        fold_of = self._folds({int(stem.partition("_")[0].removeprefix("sp")) for stem in files})
+        try:
+            table = self.table(root)
+            about_speaker = avid_table.speaker_columns(table) if table else {}
+        except pb.ParabenchError:
+            about_speaker = {}
+            notes.append(pb.Note(text=f"{avid_table.TABLE} cannot be read, so the speakers' sex is not known."))
+        clips = []
+        for stem, path in files.items():
+            speaker, session, sentence, asked = stem.split("_")
+            columns = {"language": "en", "session": session[1:], "sentence": sentence.removeprefix("sen")}
+            columns |= about_speaker.get(speaker, {})
+            if self.measured:
+                columns["asked"] = asked
+            fold = str(fold_of[int(speaker.removeprefix("sp"))])
+            clips.append(pb.Clip(stem + path.suffix, path, labels.get(stem), speaker, fold, columns=columns))
+        return pb.Corpus(clips, pb.FixedFolds(), notes + label_notes, card)
 
-    def labelling(self, root: Path, files: Mapping[str, Path]) -> dict[str, str]:
-        return {stem: stem.rpartition("_")[2] for stem in files}
+    def table(self, root: Path) -> Path | None:
+        return pb.find_file(root, avid_table.TABLE)
+
+    def labelling(self, root: Path, files: Mapping[str, Path]) -> tuple[dict[str, str], list[pb.Note]]:
+        return {stem: stem.rpartition("_")[2] for stem in files}, []
 
     def _folds(self, speakers: set[int]) -> dict[int, int]:
         if not self.folds:
@@ -100,16 +100,32 @@ class Avid(pb.Task):
 
 
 def _sentences(root: Path) -> tuple[dict[str, Path], list[pb.Note]]:
-    """The files by their plain name. A copy's name counts only where the plain one is absent."""
-    found = pb.find_audio(root, NAME)
-    copies = [stem for stem in found if stem.endswith(COPY_SUFFIX)]
-    spare = tuple(stem for stem in copies if stem.removesuffix(COPY_SUFFIX) in found)
+    files = pb.find_audio(root, NAME)
+    used, spare = [], []
+    for stem in sorted(stem for stem in files if stem.endswith(COPY_SUFFIX)):
+        path = files.pop(stem)
+        meant = _meant_name(path, files)
+        if meant:
+            files[meant] = path
+            used.append(f"{stem} as {meant}")
+        else:
+            spare.append(stem)
     findings = {
+        "Files named like copies stand in for takes that have no file.": used,
         "Copies beside a file of the plain name are left out.": spare,
-        "Copies are read under their plain name, which no file has.": tuple(sorted({*copies} - {*spare})),
     }
-    files = {stem.removesuffix(COPY_SUFFIX): path for stem, path in found.items() if stem not in spare}
-    return files, [pb.Note(text=text, names=names) for text, names in findings.items() if names]
+    return files, [pb.Note(text=text, names=tuple(names)) for text, names in findings.items() if names]
+
+
+def _meant_name(copy: Path, files: Mapping[str, Path]) -> str | None:
+    """A copy's plain name if that is free, or else that of the other session: a take saved under a name in use."""
+    plain = copy.stem.removesuffix(COPY_SUFFIX)
+    if plain not in files:
+        return plain
+    other_session = plain.replace("_s1_", "_s2_") if "_s1_" in plain else plain.replace("_s2_", "_s1_")
+    if other_session in files or filecmp.cmp(copy, files[plain], shallow=False):
+        return None
+    return other_session
 
 
 def _by_level(levels: Mapping[str, float]) -> dict[str, str]:
@@ -136,19 +152,29 @@ class AvidSpl(Avid):
         "The measured sound pressure level, cut at 79, 86 and 93 dB, with each clip's gain removed.",
         "The level is the table's mean Z-weighted, fast SPL. The clip without a row is left out, "
         "and the clip with two takes their mean.",
-        _baselines((81.00, 68.65, 66.62), (78.98, 79.71, 81.27, 77.98)),
+        avid_quoted.MEASURED,
     )
+    measured = True
 
-    labels: FileOption | None = pb.option(None, "The owners' table. By default Metadata_with_labels_SENT.csv.")
+    label_file: FileOption | None = pb.option(None, "The owners' table. By default Metadata_with_labels_SENT.csv.")
     spl_column: str | None = pb.option(None, "Its column of levels. By default the mean Z-weighted, fast one.")
 
-    def labelling(self, root: Path, files: Mapping[str, Path]) -> dict[str, str]:
-        path = label_files.label_file(root, "Metadata_with_labels_SENT.csv", self.labels)
-        levels = avid_levels.table_levels(path, self.spl_column)
-        label_files.require_audio(root, files, levels.keys() - {KNOWN_GAP})
+    def table(self, root: Path) -> Path:
+        return label_files.label_file(root, avid_table.TABLE, self.label_file)
+
+    def labelling(self, root: Path, files: Mapping[str, Path]) -> tuple[dict[str, str], list[pb.Note]]:
+        path = self.table(root)
+        rows = avid_table.table_levels(path, self.spl_column)
+        listed = {stem for stem in rows if not stem.endswith(COPY_SUFFIX)}
+        label_files.require_audio(root, files, listed - {KNOWN_GAP})
+        # A file that is read under another name may have its row under either.
+        found = {
+            stem: rows.get(file.stem, rows.get(stem, rows.get(stem + COPY_SUFFIX))) for stem, file in files.items()
+        }
+        levels = {stem: level for stem, level in found.items() if level is not None}
         if unlisted := sorted(files.keys() - levels.keys() - {KNOWN_GAP}):
             raise pb.ParabenchError(f"{path} has no row for these clips:{pb.listing(unlisted)}")
-        return _by_level({stem: level for stem, level in levels.items() if stem in files})
+        return _by_level(levels), []
 
 
 class AvidEnergy(Avid):
@@ -157,10 +183,12 @@ class AvidEnergy(Avid):
         "AVID, energy level",
         "Each clip's energy against the calibration tone, cut at 79, 86 and 93 dB, with its gain removed.",
         "The level is 94 + 10 log10 of the clip's energy over that of its speaker's whole calibration tone.",
-        quoted(THESIS, THESIS_CAVEAT, {"ResNet34": 78.20, "ResNet101": 78.13}),
+        avid_quoted.ENERGY,
     )
+    measured = True
 
     calibration: FileOption | None = pb.option(None, "One calibration tone, or a folder with one per speaker.")
 
-    def labelling(self, root: Path, files: Mapping[str, Path]) -> dict[str, str]:
-        return _by_level(avid_levels.energy_levels(root, files, self.calibration))
+    def labelling(self, root: Path, files: Mapping[str, Path]) -> tuple[dict[str, str], list[pb.Note]]:
+        levels, notes = avid_energy.energy_levels(root, files, self.calibration)
+        return _by_level(levels), notes

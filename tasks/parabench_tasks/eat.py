@@ -23,8 +23,12 @@ NAME = r"(train|test)_\d+"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".lab", ".arff", ".xlsx")
 LARGEST_LABEL_FILE = 2 << 20
 """Larger tables in the folder hold features."""
+LAYOUT = """\
+wav/train_0001.wav ... train_0945.wav    20 speakers
+wav/test_0001.wav  ... test_0469.wav     10 speakers, without ids
+a table of clip, class and speaker       such as: train_9001.wav,Crisp,Prob91"""
 
-Columns = tuple[pb.Table, list[str], list[str], list[str]]
+type Columns = tuple[pb.Table, list[str], list[str], list[str]]
 """A label file with its clip names, classes and speakers."""
 
 
@@ -40,6 +44,8 @@ class Eat(pb.Task):
         licence="Research use, by agreement with the owners",
         citation="Hantke et al., I Hear You Eat and Speak",
         obtain="Ask the corpus's authors (TU Munich) for the ComParE 2015 Eating Condition package.",
+        layout=LAYOUT,
+        tried_on_corpus=False,
         expected=pb.Expected(
             clips=1414,
             speakers=20,
@@ -70,7 +76,7 @@ class Eat(pb.Task):
     )
     recommended = {"aggregation-svm": {"normalise": "speaker", "clustering": "glr"}}
 
-    labels: FileOption | None = pb.option(None, "The label file. By default it is found by what it holds.")
+    label_file: FileOption | None = pb.option(None, "The label file. By default it is found by what it holds.")
     columns: pb.CommaList[str] = pb.option((), "Its columns of clip, class and speaker, by name or number.")
     test_labels: FileOption | None = pb.option(None, "A table of test clips and their classes, if it came apart.")
     dev_speakers: pb.CommaList[str] = pb.option((), "The speakers to tune on. By default the six highest ids.")
@@ -92,15 +98,17 @@ class Eat(pb.Task):
         clips = []
         for stem, path in files.items():
             split = "test" if stem.startswith("test") else "dev" if speakers[stem] in dev else "train"
-            clips.append(pb.Clip(path.name, path, labels.get(stem), speakers.get(stem), split))
+            clips.append(
+                pb.Clip(path.name, path, labels.get(stem), speakers.get(stem), split, columns={"language": "de"})
+            )
         card = label_files.reconstruction(self.card, "the user chose the dev speakers") if self.dev_speakers else None
         return pb.Corpus(clips, pb.TrainTest(), card=card)
 
     def _tables(self, root: Path) -> list[Columns]:
         if self.columns and len(self.columns) != 3:
             raise pb.ParabenchError("Give three columns: --task-set columns=CLIP,CLASS,SPEAKER.")
-        if self.labels:
-            path = label_files.given_path(root, self.labels)
+        if self.label_file:
+            path = label_files.given_path(root, self.label_file)
             tables, subject = list(self._columns_of(path)), f"{path} has no"
         else:
             tables, subject, unread = [], f"No table under {root} has", []
@@ -114,7 +122,7 @@ class Eat(pb.Task):
         if not tables:
             raise pb.ParabenchError(
                 f"{subject} columns of clip names, the classes ({', '.join(FOODS)}) and speakers like Prob07. Name "
-                "the file and its columns with --task-set labels=FILE --task-set columns=CLIP,CLASS,SPEAKER."
+                "the file and its columns with --task-set label_file=FILE --task-set columns=CLIP,CLASS,SPEAKER."
             )
         return tables
 

@@ -14,6 +14,19 @@ EMOTIONS = {
     "N": "neutral",
     "T": "sadness",
 }
+SPEAKERS = {
+    "03": ("male", "31"),
+    "08": ("female", "34"),
+    "09": ("female", "21"),
+    "10": ("male", "32"),
+    "11": ("male", "26"),
+    "12": ("male", "30"),
+    "13": ("female", "32"),
+    "14": ("female", "35"),
+    "15": ("male", "25"),
+    "16": ("female", "31"),
+}
+"""Sex and age, from the owners' description."""
 
 
 class Emodb(pb.Task):
@@ -28,6 +41,7 @@ class Emodb(pb.Task):
         citation="Burkhardt, Paeschke, Rolfes, Sendlmeier & Weiss, Berlin Database of Emotional Speech",
         obtain="It is open: run `parabench data fetch emodb`.",
         url="https://zenodo.org/records/7447302",
+        layout="wav/03a01Wa.wav ...    speaker, sentence, emotion, take",
         expected=pb.Expected(
             clips=535,
             speakers=10,
@@ -45,5 +59,10 @@ class Emodb(pb.Task):
 
     def read(self, root: Path) -> pb.Corpus:
         files = pb.find_audio(root, rf"\d\d[ab]\d\d[{''.join(EMOTIONS)}][a-z]")
-        clips = [pb.Clip(path.name, path, EMOTIONS[stem[5]], speaker=stem[:2]) for stem, path in files.items()]
+        clips = []
+        for stem, path in files.items():
+            speaker, columns = stem[:2], {"language": "de", "sentence": stem[2:5]}
+            if speaker in SPEAKERS:
+                columns["sex"], columns["age"] = SPEAKERS[speaker]
+            clips.append(pb.Clip(path.name, path, EMOTIONS[stem[5]], speaker, columns=columns))
         return pb.Corpus(clips, pb.LeaveOneSpeakerOut())

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import PlainSerializer
 
 import parabench as pb
-
-T = TypeVar("T")
 
 FileOption = Annotated[Path, PlainSerializer(lambda path: path.name, return_type=str)]
 """A path that starts at the corpus folder or the working folder. Results record only its last part."""
@@ -23,7 +21,9 @@ def given_path(root: Path, path: Path) -> Path:
 def label_file(root: Path, name: str, given: Path | None) -> Path:
     path = given_path(root, given) if given else pb.find_file(root, name)
     if path is None:
-        raise pb.ParabenchError(f"There is no {name} under {root}. Name the label file with --task-set labels=FILE.")
+        raise pb.ParabenchError(
+            f"There is no {name} under {root}. Name the label file with --task-set label_file=FILE."
+        )
     return path
 
 

@@ -1,6 +1,7 @@
 """Published figures for the tasks' cards."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import parabench as pb
 
@@ -9,8 +10,12 @@ SECOND_HAND = "Quoted at second hand."
 UNCHECKED = "Quoted at second hand, and not checked against the paper."
 
 
-def quoted(source: str, caveat: str, scores: Mapping[str, float]) -> tuple[pb.Quoted, ...]:
-    return tuple(pb.Quoted(system=name, score=score, source=source, caveat=caveat) for name, score in scores.items())
+def quoted(
+    source: str, caveat: str, scores: Mapping[str, float], unit: Literal["clip", "speaker"] | None = None
+) -> tuple[pb.Quoted, ...]:
+    return tuple(
+        pb.Quoted(system=name, score=score, source=source, caveat=caveat, unit=unit) for name, score in scores.items()
+    )
 
 
 def aggregations(caveat: str, scores: Mapping[str, float]) -> tuple[pb.Quoted, ...]:

@@ -7,6 +7,7 @@ import parabench as pb
 from parabench_tasks.quoted import quoted
 
 EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgust", "surprised")
+INTENSITIES = ("normal", "strong")
 TEST_ACTORS = (
     (1, 11, 20, 21),
     (4, 10, 12, 14),
@@ -40,6 +41,7 @@ class Ravdess(pb.Task):
         citation="Livingstone & Russo, The Ryerson Audio-Visual Database of Emotional Speech and Song (RAVDESS)",
         obtain="It is open: run `parabench data fetch ravdess`.",
         url="https://zenodo.org/records/1188976",
+        layout="Actor_01/03-01-05-02-01-01-01.wav ...",
         expected=pb.Expected(
             clips=1440,
             speakers=24,
@@ -58,15 +60,22 @@ class Ravdess(pb.Task):
             "md5:bc696df654c87fed845eb13823edef8a",
         ),
     )
-    label_field: ClassVar[int] = 2
-    """Which number of a name like 03-01-05-02-01-01-12 is the class."""
+    label_column: ClassVar[str] = "emotion"
 
     def read(self, root: Path) -> pb.Corpus:
         clips = []
         for stem, path in pb.find_audio(root, r"03-01-0[1-8](-0[12]){3}-(0[1-9]|1\d|2[0-4])").items():
-            fields = stem.split("-")
-            label = self.card.classes[int(fields[self.label_field]) - 1]
-            clips.append(pb.Clip(path.name, path, label, speaker=fields[6], split=FOLD_OF_ACTOR[int(fields[6])]))
+            emotion, intensity, statement, repetition, actor = map(int, stem.split("-")[2:])
+            columns = {
+                "emotion": EMOTIONS[emotion - 1],
+                "intensity": INTENSITIES[intensity - 1],
+                "statement": str(statement),
+                "repetition": str(repetition),
+                "sex": "male" if actor % 2 else "female",
+                "language": "en",
+            }
+            label = columns.pop(self.label_column)
+            clips.append(pb.Clip(path.name, path, label, f"{actor:02}", FOLD_OF_ACTOR[actor], columns=columns))
         return pb.Corpus(clips, pb.FixedFolds())
 
 
@@ -76,9 +85,9 @@ class RavdessIntensity(Ravdess):
         update={
             "title": "RAVDESS intensity",
             "description": "Normal against strong emotional intensity; six folds of four actors.",
-            "classes": ("normal", "strong"),
+            "classes": INTENSITIES,
             "expected": Ravdess.card.expected.model_copy(update={"classes": {"normal": 768, "strong": 672}}),
             "published": (),
         }
     )
-    label_field = 3
+    label_column = "intensity"

@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import parabench as pb
+lazy from parabench_tasks.voices import write_utterance
 
 LEVELS = ("soft", "normal", "loud", "veryloud")
 SPEAKERS, TAKES = 12, 6
@@ -31,9 +32,10 @@ class Synthetic(pb.Task):
     def locate(self, data: Path | None) -> Path:
         if data:
             return super().locate(data)
-        from parabench_tasks.voices import write_utterance
-
         folder = pb.cache_root() / "generated" / f"{self.name}-{self.card.version}"
+        if all((folder / name).exists() for name in NAMES):
+            return folder
+        folder = pb.writable(folder)
         for name, (speaker, level, take) in NAMES.items():
             if not (folder / name).exists():
                 write_utterance(folder / name, speaker, level, take)
@@ -44,4 +46,4 @@ class Synthetic(pb.Task):
             pb.Clip(name, root / name, LEVELS[level], speaker=f"voice{speaker:02}")
             for name, (speaker, level, _) in NAMES.items()
         ]
-        return pb.Corpus(clips, pb.SpeakerFolds(3))
+        return pb.Corpus(clips, pb.SpeakerFolds(3, repeats=1))

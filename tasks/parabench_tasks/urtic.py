@@ -10,6 +10,9 @@ from parabench_tasks.quoted import SECOND_HAND, UNCHECKED, aggregations, quoted
 NAME = r"(train|devel|test)_\d+"
 SPLITS = {"train": "train", "devel": "dev", "test": "test"}
 CHALLENGE = "Schuller et al., The INTERSPEECH 2017 Computational Paralinguistics Challenge: Addressee, Cold & Snoring"
+LAYOUT = """\
+Cold_dist/wav/{train,devel,test}_NNNN.wav
+Cold_dist/lab/ComParE2017_Cold.tsv    a header, then: train_9901.wav<TAB>NC"""
 
 
 class Urtic(pb.Task):
@@ -25,6 +28,8 @@ class Urtic(pb.Task):
         licence="By agreement with the owners",
         citation=CHALLENGE,
         obtain="Ask the Institute of Safety Technology, University of Wuppertal, for the ComParE 2017 Cold package.",
+        layout=LAYOUT,
+        tried_on_corpus=False,
         expected=pb.Expected(
             clips=28_652,
             splits={"train": 9505, "dev": 9596, "test": 9551},
@@ -44,19 +49,19 @@ class Urtic(pb.Task):
     )
     recommended = {"aggregation-svm": {"balance": "downsample"}}
 
-    labels: FileOption | None = pb.option(None, "The label file. By default ComParE2017_Cold.tsv.")
+    label_file: FileOption | None = pb.option(None, "The label file. By default ComParE2017_Cold.tsv.")
     test_labels: FileOption | None = pb.option(None, "A table of test clips and their classes, if it came apart.")
 
     def read(self, root: Path) -> pb.Corpus:
         files = pb.find_audio(root, NAME)
-        paths = [label_files.label_file(root, "ComParE2017_Cold.tsv", self.labels)]
+        paths = [label_files.label_file(root, "ComParE2017_Cold.tsv", self.label_file)]
         if self.test_labels:
             paths.append(label_files.given_path(root, self.test_labels))
         labels = label_files.merged(label_files.read_classes(path, NAME, self.card.classes) for path in paths)
         label_files.require_audio(root, files, labels)
         # The audio lists the clips, since the table may have no test rows.
         clips = [
-            pb.Clip(path.name, path, labels.get(stem), split=SPLITS[stem.partition("_")[0]])
+            pb.Clip(path.name, path, labels.get(stem), split=SPLITS[stem.partition("_")[0]], columns={"language": "de"})
             for stem, path in files.items()
         ]
         if not any(clip.split == "dev" for clip in clips):

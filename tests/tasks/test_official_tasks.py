@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import soundfile
+from scipy.io import arff
 from sklearn.metrics import balanced_accuracy_score
 
 import parabench as pb
@@ -49,6 +50,7 @@ def test_runs_on_real_audio_in_the_owners_layout(task, tmp_path, corpora):
     assert result.speaker_check == ("unverifiable" if task in ("eat", "urtic") else "passed")
     assert (result.per_recording_score is not None) == task.startswith("taukadial")
     written = [path for path in result.path.parent.iterdir() if path.suffix in (".csv", ".arff", ".txt")]
+    written.remove(result.path.with_name("outputs.csv"))
     assert len(written) == 1 + task.startswith(("eat", "taukadial"))
     for path in written:
         again = score(task, path, data=root)
@@ -85,10 +87,10 @@ def test_full_size_copies_are_complete(tasks, settings, tmp_path):
         sentences = root / "AVID" / "Repository 2" / "SENT"
         (sentences / "sp35_s1_sen4_loud.wav").rename(sentences / "sp35_s2_sen4_loud 2.wav")
         corpus = read("avid", root)
-        assert (len(corpus.clips), guards.differences(corpus.clips, corpus.card)) == (9999, [])
+        assert (len(corpus.clips), guards.differences(corpus.clips, corpus.card)) == (10_000, [])
         (sentences / "sp1_s1_sen1_loud.wav").unlink()
         corpus = read("avid", root)
-        assert "9998 clips instead of 9999" in guards.differences(corpus.clips, corpus.card)
+        assert "9999 clips instead of 10000" in guards.differences(corpus.clips, corpus.card)
     shutil.rmtree(root)
 
 
@@ -167,10 +169,10 @@ def test_eat_finds_its_table_by_content(tmp_path):
     with pytest.raises(pb.ParabenchError, match="--task-set columns="):
         read("eat", root)
     for columns in ("clip,food,who", "3,2,1"):
-        clips = read("eat", root, labels=table, columns=columns, test_labels="guesses.csv").clips
+        clips = read("eat", root, label_file=table, columns=columns, test_labels="guesses.csv").clips
         assert [clip.split for clip in clips] == [clip.split for clip in expected]
         assert clips[0].label == "Apple"
-    assert str(tmp_path) not in " ".join(find_task("eat", options={"labels": table}).command_words())
+    assert str(tmp_path) not in " ".join(find_task("eat", options={"label_file": table}).command_words())
 
 
 @pytest.mark.parametrize(
@@ -249,8 +251,6 @@ def test_taukadial_can_be_scored_per_recording(tmp_path):
 
 
 def test_eat_submission_is_an_arff_that_scipy_reads(tmp_path):
-    from scipy.io import arff
-
     result = pb.run("eat", Centroid(), data=build("eat", tmp_path))
     path = result.path.with_name("ComParE2015_Eating_Predictions.arff")
     predictions = pb.read_table(result.path.with_name("predictions.csv"))
