@@ -4,9 +4,12 @@ import io
 import random
 import tarfile
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,6 +29,14 @@ class Handler(BaseHTTPRequestHandler):
         first = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.asked.append(first)
         first, step = first * server.resumes, server.script.pop(0) if server.script else "whole"
+        if self.headers["User-Agent"].partition("/")[0] != "parabench":
+            self.send_error(403)
+            return
+        if step.startswith("wait "):
+            self.send_response(429)
+            self.send_header("Retry-After", step.removeprefix("wait "))
+            self.end_headers()
+            return
         if step == "busy" or first >= len(server.content):
             self.send_error(503 if step == "busy" else 416)
             return
@@ -106,6 +117,31 @@ def test_a_broken_download_goes_on(resumes, server, tmp_path):
     server.script = ["break"]
     assert (fetch(task) / "a.wav").read_bytes() == NOISE
     assert min(server.asked[1:]) > 0
+
+
+def test_a_pause_that_the_server_asks_for_is_kept(server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(fetching, "time", SimpleNamespace(sleep=pauses.append))
+    task = served(server, zipped({"a.wav": NOISE}))
+    server.script = ["wait soon", "wait 3600"]
+    with pytest.raises(pb.ParabenchError, match="a pause of 60 minutes"):
+        fetch(task)
+    server.script = ["wait 7", f"wait {formatdate(time.time() + 100, usegmt=True)}"]
+    assert (fetch(task) / "a.wav").read_bytes() == NOISE
+    assert pauses == [0, 7, pytest.approx(100, abs=20)]
+
+
+@pytest.mark.parametrize("name", ["emodb", "ravdess", "speechocean-age"])
+def test_small_open_corpora_have_a_checksum_of_the_right_length(name):
+    for download in pb.registry().task(name).downloads:
+        algorithm, _, digits = download.checksum.partition(":")
+        assert len(bytes.fromhex(digits)) == hashlib.new(algorithm).digest_size
+
+
+def test_folders_of_a_zip_may_be_parted_by_backslashes(tmp_path):
+    (tmp_path / "archive").write_bytes(zipped({"top\\": b"", "top\\a.wav": NOISE}))
+    unpack(tmp_path / "archive", tmp_path / "out")
+    assert (tmp_path / "out" / "top" / "a.wav").read_bytes() == NOISE
 
 
 def test_an_interrupted_unpacking_keeps_the_download(server, tmp_path, monkeypatch):

@@ -1,4 +1,8 @@
-"""Download an open corpus. Its folder appears only when it is whole."""
+"""Download an open corpus. Its folder appears only when it is whole.
+
+pooch would not do: it neither resumes a download, which matters at 10 GB, nor heeds Retry-After, nor
+limits what an archive unpacks to.
+"""
 
 import hashlib
 import shutil
@@ -7,8 +11,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 lazy import requests
+lazy import urllib3
 lazy from filelock import FileLock
 
+from parabench.compute.versions import versions
 from parabench.contracts.task import Download, Task
 from parabench.corpus.archives import unpack
 from parabench.corpus.task_lookup import TaskLike, find_task
@@ -19,6 +25,8 @@ from parabench.util.terminal import progress, say
 ATTEMPTS = 3
 """In a row that bring no new bytes."""
 PAUSE_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 300
+"""If the server asks for a longer pause, the user is told instead."""
 LARGEST_EXCESS = 10
 """A download is stopped at this many times the size that its task estimates."""
 FETCHED_UNASKED_BYTES = 1_000_000_000
@@ -90,22 +98,43 @@ def _download(download: Download, archive: Path) -> None:
         except requests.RequestException as error:
             size = archive.stat().st_size
             furthest, failures = max(size, furthest), 0 if size > furthest else failures + 1
-            if failures == ATTEMPTS:
-                cause = "the connection failed or broke off"
-                if isinstance(error, requests.HTTPError) and error.response is not None:
-                    cause = f"the server answered {error.response.status_code}"
-                elif isinstance(error, requests.exceptions.SSLError):
-                    cause = "the server's certificate could not be verified"
+            wait = _asked_wait(error.response)
+            if failures == ATTEMPTS or wait > LONGEST_WAIT_SECONDS:
                 raise ParabenchError(
-                    f"Cannot download {download.url}: {cause}. The same command resumes it. "
+                    f"Cannot download {download.url}: {_cause(error, wait)}. The same command resumes it. "
                     "Or download and unpack it yourself, and give its folder with --data."
                 ) from None
-            time.sleep(PAUSE_SECONDS * failures)
+            if wait:
+                say(f"The server asks for a pause of {wait:.0f} s.")
+            time.sleep(max(wait, PAUSE_SECONDS * failures))
+
+
+def _asked_wait(response: requests.Response | None) -> float:
+    """The seconds of a Retry-After header, which holds a number or a date."""
+    if response is None or "Retry-After" not in response.headers:
+        return 0
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
+    except urllib3.exceptions.InvalidHeader:
+        return 0
+
+
+def _cause(error: requests.RequestException, wait: float) -> str:
+    if wait > LONGEST_WAIT_SECONDS:
+        return f"the server asks for a pause of {wait / 60:.0f} minutes"
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the server's certificate could not be verified"
+    return "the connection failed or broke off"
 
 
 def _continue_download(download: Download, archive: Path) -> None:
     have, limit = archive.stat().st_size, LARGEST_EXCESS * download.size
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    # Zenodo has turned away the user agent that requests sends by default.
+    headers = {"User-Agent": f"parabench/{versions().get('parabench', '0')}", "Accept-Encoding": "identity"}
+    if have:
+        headers["Range"] = f"bytes={have}-"
     with requests.get(download.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
         # Nothing lies past what we have. Whether it is the right file is checked next.
         if have and response.status_code == requests.codes.range_not_satisfiable:
@@ -114,7 +143,9 @@ def _continue_download(download: Download, archive: Path) -> None:
         resumed = response.status_code == requests.codes.partial_content
         stated = response.headers.get("Content-Length", "")
         left = int(stated) if stated.isdecimal() else 0
-        title = f"{'Resuming' if resumed else 'Downloading'} {archive.name}" + f" ({left / 1e6:,.0f} MB)" * (left > 1e6)
+        title = f"{'Resuming' if resumed else 'Downloading'} {archive.name}"
+        if left > 1e6:
+            title += f" ({left / 1e6:,.0f} MB)"
         with archive.open("ab" if resumed else "wb") as file, progress(title, left or download.size) as advance:
             for block in response.iter_content(1 << 16):
                 if max(left, file.tell() + len(block)) > limit:
