@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ def test_a_name_stands_for_all_the_methods_seeds(dataset_of, made, cli):
     seeds = [made(dataset, "a", seed=seed) for seed in range(3)]
     made(dataset, "a", variant="c=1 input=mfcc")
     other = made(dataset, "b", variant="c=1")
+    Path("b").mkdir()
     found = json.loads(cli("compare", "a", "b", "--json").stdout)
     assert found["difference"] == pytest.approx(np.mean([run.score for run in seeds]) - other.score)
     assert (found["a"]["seeds"], found["b"]["variant"]) == (3, "c=1")

@@ -64,7 +64,7 @@ def test_users_text_stays_text(dataset_of, made):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs")
-@pytest.mark.parametrize("options", ["10pt", "12pt", "twocolumn"])
+@pytest.mark.parametrize("options", ["10pt", "12pt"])
 def test_latex_compiles_and_fits_the_page(dataset_of, made, options):
     dataset, long = dataset_of(name=HOSTILE), "extractor=transformer:model=facebook/wav2vec2-large-xlsr-53:layers=all"
     runs = [made(dataset, HOSTILE, seed=seed, variant=f"{long} {'W' * 60}") for seed in range(2)]

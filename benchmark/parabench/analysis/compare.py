@@ -14,7 +14,7 @@ from parabench.results.outputs import Outputs
 from parabench.results.outputs_file import load_outputs, outputs_from, outputs_path
 from parabench.results.parts import Details
 from parabench.results.result import Result, metric_of
-from parabench.results.result_files import ResultSources, load_results
+from parabench.results.result_files import ResultSources, find_results, load_results
 from parabench.results.scored import Scored
 from parabench.util.errors import ParabenchError, listing, unknown_name
 
@@ -30,11 +30,15 @@ def compare(
     names = [side for side in (first, second) if _is_name(side)]
     if names and isinstance(results, str | Path) and not Path(results).exists():
         raise ParabenchError(
-            f"{names[0]} is no file or folder. If it is a method's name, say with --results where its runs are: "
+            f"{names[0]} holds no result. If it is a method's name, say with --results where its runs are: "
             f"{results} does not exist."
         )
     known = entries(load_results(results)) if names else []
-    a, b = _one_pair(_meant_by(first, known, task), _meant_by(second, known, task))
+    meant = []
+    for side in (first, second):
+        found = _named(str(side), known) if side in names else entries(load_results(side))
+        meant.append(_narrowed(found, side, task))
+    a, b = _one_pair(*meant)
     rivals = None
     if len(names) == 2:
         rivals = sum(ranked_with(entry.result) == ranked_with(a.result) for entry in known)
@@ -44,11 +48,11 @@ def compare(
 
 
 def _is_name(side: ResultSources) -> bool:
-    return isinstance(side, str) and not Path(side).exists()
+    """A method may be named after a folder, such as the one that its predictions came from."""
+    return isinstance(side, str) and not (Path(side).exists() and find_results(side))
 
 
-def _meant_by(side: ResultSources, known: Sequence[Entry], task: str | None) -> list[Entry]:
-    found = _named(str(side), known) if _is_name(side) else entries(load_results(side))
+def _narrowed(found: list[Entry], side: ResultSources, task: str | None) -> list[Entry]:
     if not found:
         raise ParabenchError(f"{side} has no score: it ran without test labels.")
     if task is not None:

@@ -35,29 +35,28 @@ def as_latex(sheets: Sequence[Sheet]) -> str:
 
 
 def _floats(sheet: Sheet) -> Iterator[str]:
-    caption = " ".join([f"{sheet.title.rstrip('.')}.", *sheet.notes])
+    title, notes = sheet.title.rstrip("."), " ".join(sheet.notes)
+    caption = f"{title}."
+    # A caption's letters are larger, and the notes go under every float.
+    framing = 1.5 * len(textwrap.wrap(caption, _PAGE_WIDTH - 20)) + len(textwrap.wrap(notes, _PAGE_WIDTH))
     grid = [[Cell(title) for title in sheet.header], *sheet.cells]
     needs = [_needs(column, place in sheet.text_columns) for place, column in enumerate(zip(*grid, strict=True))]
     for places in _column_blocks([least for least, _ in needs]):
         widths = _widths([needs[place] for place in places])
         left = [place in sheet.text_columns for place in places]
         header, *body = ([row[place] for place in places] for row in grid)
-        room = _PAGE_LINES - _height(header, widths)
+        room = _PAGE_LINES - framing - _height(header, widths)
         while True:
-            count = _rows_that_fit(body, widths, room - 1.3 * len(textwrap.wrap(caption, _PAGE_WIDTH)))
-            yield _float(caption, header, body[:count], widths, left)
-            caption, body = f"{sheet.title.rstrip('.')}, continued.", body[count:]
+            count = _rows_that_fit(body, widths, room)
+            yield _float(caption, _tabular(header, body[:count], widths, left), notes)
+            caption, body = f"{title}, continued.", body[count:]
             if not body:
                 break
 
 
-def _plain(cell: Cell) -> str:
-    return one_line(f"{cell.text}{cell.marks} {cell.detail}")
-
-
 def _needs(column: Sequence[Cell], is_text: bool) -> tuple[int, int]:
     """The least width that a column can do with, and the width at which nothing wraps."""
-    longest = max(len(_plain(cell)) for cell in column)
+    longest = max(len(cell.plain) for cell in column)
     if is_text:
         return min(longest, _LONGEST_WORD + 4) + 1, longest + 1
     heading = max(map(len, column[0].text.split()), default=0)
@@ -86,7 +85,7 @@ def _widths(needs: Sequence[tuple[int, int]]) -> list[float]:
 
 
 def _height(row: Sequence[Cell], widths: Sequence[float]) -> int:
-    return max(len(textwrap.wrap(_plain(cell), int(width))) for cell, width in zip(row, widths, strict=True))
+    return max(len(textwrap.wrap(cell.plain, int(width))) for cell, width in zip(row, widths, strict=True))
 
 
 def _rows_that_fit(rows: Sequence[Sequence[Cell]], widths: Sequence[float], lines: float) -> int:
@@ -97,7 +96,20 @@ def _rows_that_fit(rows: Sequence[Sequence[Cell]], widths: Sequence[float], line
     return len(rows)
 
 
-def _float(caption: str, header: list[Cell], body: list[list[Cell]], widths: list[float], left: list[bool]) -> str:
+def _float(caption: str, tabular: list[str], notes: str) -> str:
+    lines = [
+        r"\begin{table*}",
+        r"\centering\footnotesize",
+        rf"\caption{{\raggedright {_latex_text(caption)}}}",
+        r"\medskip",
+        *tabular,
+    ]
+    if notes:
+        lines.append(rf"\par\smallskip{{\raggedright {_latex_text(notes)}\par}}")
+    return "\n".join([*lines, r"\end{table*}", ""])
+
+
+def _tabular(header: list[Cell], body: list[list[Cell]], widths: list[float], left: list[bool]) -> list[str]:
     def line(row: list[Cell]) -> str:
         alignments = (r"\raggedright " if is_left else r"\raggedleft " for is_left in left)
         cells = (alignment + _latex_cell(cell) for alignment, cell in zip(alignments, row, strict=True))
@@ -105,11 +117,8 @@ def _float(caption: str, header: list[Cell], body: list[list[Cell]], widths: lis
 
     # Widths and gaps are shares of the line, so that they add up to no more than it on any page.
     columns = "".join(rf"p{{{0.995 * width / _PAGE_WIDTH:.3f}\linewidth}}" for width in widths)
-    lines = [
-        r"\begin{table*}",
-        r"\centering\footnotesize",
+    return [
         rf"\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2 / _PAGE_WIDTH:.3f}\linewidth}}",
-        rf"\caption{{\raggedright {_latex_text(caption)}}}",
         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
         r"\toprule",
         line(header),
@@ -117,9 +126,7 @@ def _float(caption: str, header: list[Cell], body: list[list[Cell]], widths: lis
         *map(line, body),
         r"\bottomrule",
         r"\end{tabular}",
-        r"\end{table*}",
     ]
-    return "\n".join(lines) + "\n"
 
 
 def _latex_cell(cell: Cell) -> str:

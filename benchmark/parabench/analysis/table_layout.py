@@ -19,6 +19,10 @@ class Cell:
     detail: str = ""
     """Follows the text, in small print where there is any."""
 
+    @property
+    def plain(self) -> str:
+        return one_line(f"{self.text}{self.marks} {self.detail}")
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -44,7 +48,7 @@ def one_line(text: str) -> str:
 def as_text(sheets: Sequence[Sheet]) -> str:
     blocks = []
     for sheet in sheets:
-        body = [[one_line(f"{cell.text}{cell.marks} {cell.detail}") for cell in row] for row in sheet.cells]
+        body = [list(row) for row in zip(*map(_text_column, zip(*sheet.cells, strict=True)), strict=True)]
         header, *rows = _aligned(sheet, [[*map(one_line, sheet.header)], *body])
         rule = ["-" * cell_len(cell) for cell in header]
         lines = [one_line(sheet.title), "", *("  ".join(row).rstrip() for row in (header, rule, *rows))]
@@ -52,6 +56,12 @@ def as_text(sheets: Sequence[Sheet]) -> str:
             lines += ["", *(textwrap.fill(one_line(note), _TEXT_WIDTH) for note in sheet.notes)]
         blocks.append("\n".join(lines) + "\n")
     return "\n\n".join(blocks)
+
+
+def _text_column(cells: Sequence[Cell]) -> list[str]:
+    """Cells with fewer marks are padded, so that the digits line up."""
+    most = max(len(cell.marks) for cell in cells)
+    return [cell.plain + " " * (most - len(cell.marks)) for cell in cells]
 
 
 def as_markdown(sheets: Sequence[Sheet]) -> str:

@@ -98,10 +98,8 @@ def _board_notes(board: Board) -> list[str]:
     notes += _seed_notes(entries)
     if shortcut := result.shortcut:
         notes.append(f"Duration, level, silence and channel alone score {shortcut.text(board.metric.format)}.")
-    if undeclared := sum(e.result.seen_corpora is None and bool(e.result.provenance.models) for e in entries):
-        notes.append(
-            f"The corpora that the pretrained model has seen are not declared for {undeclared} of the entries."
-        )
+    if undeclared := sum(entry.result.seen_corpora is None for entry in entries):
+        notes.append(f"Corpora seen in pretraining: not declared for {undeclared} of {len(entries)} entries.")
     if older := sum(len(entry.superseded) for entry in entries):
         notes.append(f"Older runs of these entries that do not count: {older}.")
     return notes

@@ -69,7 +69,7 @@ def summary_rows(result: ResultFields) -> list[tuple[str, str]]:
     rows.append(("Recall", ", ".join(f"{name} {value:.1f}" for name, value in result.class_recall.items())))
     rows.append(("Also", _other_metrics(result)))
     rows += [("" if place else "Chosen", text) for place, text in enumerate(_choices(result))]
-    if result.provenance.models or result.seen_corpora or result.self_reported:
+    if result.seen_corpora != ():
         rows.append(("Model has seen", seen_text(result)))
     rows.append(("Run", _run_marks(result)))
     rows += [("Note", _note(note)) for note in result.notes]
@@ -123,26 +123,35 @@ def summary_html(result: ResultFields) -> str:
 
 
 def print_overview(results: Sequence[ResultFields]) -> None:
-    """A line per result, then where their files are."""
-    print_table(["Task", "Method", "Score", "95% interval", "Remarks"], map(_overview_row, results))
+    """A line per result, what holds for all of a task's results, and where their files are."""
+    shared = {}
+    for task in dict.fromkeys(result.task for result in results):
+        first, *others = (corpus_marks(result) for result in results if result.task == task)
+        shared[task] = [mark for mark in first if all(mark in other for other in others)]
+    rows = [_overview_row(result, shared[result.task]) for result in results]
+    print_table(["Task", "Method", "Score", "95% interval", "Shortcuts alone"], rows)
+    output = console()
+    for task, marks in shared.items():
+        if marks:
+            output.print(f"{task}: {'; '.join(marks)}", soft_wrap=True)
+    if any(result.shortcut and not result.shortcut.ahead for result in results):
+        output.print("! The method is not clearly ahead of duration, level, silence and channel alone.", soft_wrap=True)
     for folder in dict.fromkeys(result.path.parent.parent for result in results if result.path):
-        console().print(f"Files: {folder}", soft_wrap=True)
+        output.print(f"Files: {folder}", soft_wrap=True)
 
 
-def _overview_row(result: ResultFields) -> tuple[str, ...]:
+def _overview_row(result: ResultFields, said_below: Sequence[str]) -> tuple[str, ...]:
     metric, seed = metric_of(result), result.provenance.seed
-    remarks = [*corpus_marks(result), *method_marks(result)]
+    marks = [f"seed {seed}"] if seed else []
+    marks += [mark for mark in (*corpus_marks(result), *method_marks(result)) if mark not in said_below]
+    interval = span(result.interval, metric)
     if result.bootstrap and result.bootstrap.unit == "clip":
-        remarks.append("interval over clips: too narrow")
-    if result.shortcut and not result.shortcut.ahead:
-        remarks.append(f"not clearly ahead of shortcuts ({metric.format(result.shortcut.score)})")
-    return (
-        result.task,
-        with_marks(entry_name(result), [f"seed {seed}"] if seed else []),
-        "no test labels" if result.score is None else f"{metric.label} {metric.format(result.score)}",
-        span(result.interval, metric),
-        "; ".join(remarks),
-    )
+        interval += " (over clips: too narrow)"
+    shortcut = ""
+    if result.shortcut:
+        shortcut = metric.format(result.shortcut.score) + ("" if result.shortcut.ahead else " !")
+    score = "no test labels" if result.score is None else f"{metric.label} {metric.format(result.score)}"
+    return result.task, with_marks(entry_name(result), marks), score, interval, shortcut
 
 
 def print_summary(result: ResultFields) -> None:
