@@ -36,7 +36,7 @@ def test_labels_drawn_at_random_per_speaker_score_at_chance(tmp_path):
         labels = np.random.default_rng(seed).permutation(["low", "high"] * 15).tolist()
         speakers = [f"{s}_{take}" if leak else str(s) for s, take in rows]
         clips = [pb.Clip(p.name, p, labels[s], who) for p, (s, _), who in zip(paths, rows, speakers, strict=True)]
-        return run_toy(clips, method, pb.SpeakerFolds(5, tuning_folds=2))
+        return run_toy(clips, method, pb.SpeakerFolds(5, repeats=1, tuning_folds=2))
 
     honest = [result(seed) for seed in range(8)]
     assert np.mean([each.score for each in honest]) == pytest.approx(50, abs=8)
@@ -67,7 +67,7 @@ def test_a_method_sees_no_test_label_name_speaker_or_private_column(clips):
             seen.append(clips)
             return super().predict(state, clips)
 
-    described = [replace(clip, columns={"picture": "1", "diagnosis": clip.label}) for clip in clips]
+    described = [replace(clip, columns={"picture": "1", "hint": clip.label}) for clip in clips]
     run_toy(described, Spy(), card={"public_columns": ("picture",)})
     assert len({clip for test in seen for clip in test.ids}) == len(clips)
     for test in seen:
@@ -163,10 +163,10 @@ def test_the_recorded_command_gives_the_same_predictions(clips, tmp_path, cli):
     table = tmp_path / "labels.csv"
     table.write_text("file,speaker,pitch\n" + "".join(f"{c.path},{c.speaker},{c.label}\n" for c in clips))
     options = {"balance": "downsample", "input": "mel"}
-    first = pb.run(table, "spectrogram-svm", target="pitch", options=options, seed=7, out="first")
+    first = pb.run(table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=7, out="first")
     assert cli(*shlex.split(first.provenance.command)[1:], "--out", "again").exit_code == 0
     assert outputs_of(pb.load_result(tmp_path / "again" / first.path.parent.name)) == outputs_of(first)
-    other_seed = pb.run(table, "spectrogram-svm", target="pitch", options=options, seed=8, out="first")
+    other_seed = pb.run(table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=8, out="first")
     assert outputs_of(other_seed) != outputs_of(first)
     assert first.provenance.seconds.keys() == {"loading", "extraction", "learning", "scoring"}
     assert first.provenance.versions["numpy"] == np.__version__

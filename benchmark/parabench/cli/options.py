@@ -46,13 +46,13 @@ corpus_options = _together(
 )
 method_options = settings_option("--set", "options", "An option of the method; see `parabench list METHOD`.")
 runtime_options = _together(
-    click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
+    click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N, mps or xpu."),
     click.option(
         "--precision",
-        type=click.Choice(["auto", "fp32", "bf16"]),
+        type=click.Choice(["auto", "fp32", "bf16", "int8"]),
         default="auto",
         show_default=True,
-        help="auto takes bf16 where the hardware has it.",
+        help="auto takes bf16 where the hardware has it. int8 is faster still on a CPU with VNNI.",
     ),
 )
 out_option = click.option(

@@ -13,7 +13,7 @@ from parabench.contracts.protocols import Fold
 from parabench.run.shared_state import Snapshot, changed_names, explain_carry_over, snapshot
 from parabench.util.errors import ParabenchError
 
-TOLERANCE = {"fp32": 1e-3, "bf16": 1e-1}
+TOLERANCE = {"fp32": 1e-3, "bf16": 1e-1, "int8": 1e-1}
 """How far an output may move with its batch, as a share of the largest value. Rounding moves it a little."""
 _CLIPS_ASKED_AGAIN = 8
 
@@ -39,7 +39,7 @@ def depends_on_company(
         # It needs the others: it clusters them, say, or divides by their spread.
         return True
     shift = np.abs(first - outputs[places]).max()
-    # Only torch computes in bf16. A method without it is held to the finer tolerance on any machine.
+    # Only torch rounds differently in another batch. A method without it is held to the finer tolerance on any machine.
     allowed = TOLERANCE[precision if "torch" in sys.modules else "fp32"] * np.abs(outputs).max()
     # A prediction that is random differs from itself too.
     return bool(shift > allowed and shift > allowed + 3 * np.abs(again() - first).max())
