@@ -19,7 +19,7 @@ class Trace:
         rows = (f"{clip.name},{clip.speaker},{clip.label}\n" for clip in tone_clips(folder))
         self.table.write_text("file,speaker,pitch\n" + "".join(rows))
         self.words = ["run", "--task", self.table, "--target", "pitch", "--method", "traced"]
-        self.words += ["--plugin", traced.__file__]
+        self.words += ["--plugin", traced.__file__, "--task-set", "repeats=1"]
         monkeypatch.setenv("TRACE", str(self.log))
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PARABENCH_CACHE", tempfile.mkdtemp(dir=folder))
@@ -28,7 +28,7 @@ class Trace:
 
     def run(self, out="results"):
         """In this process."""
-        return outputs_of(pb.run(self.table, traced.Traced(), target="pitch", out=out))
+        return outputs_of(pb.run(self.table, traced.Traced(), target="pitch", task_options={"repeats": 1}, out=out))
 
     def written(self, out="results"):
         [path] = Path(out).glob("*/result.json")

@@ -91,6 +91,7 @@ def test_a_results_command_gives_that_run_again(cli, tones):
         ("run --task synthetic --method spectrogram-svm --set hop=-1", "hop=-1"),
         ("run --task synthetic --method chance --set kernel", "KEY=VALUE"),
         ("run --task synthetic --method chance --device gpu", "Unknown device 'gpu'"),
+        ("run --task synthetic --method spectrogram-svm --set C=1 --set C=2", "C is given twice"),
         ("run --task synthetic", "Give --task and --method"),
         ("run --task urtic --method chance", "The corpus for urtic is missing"),
         ("run --task synthetic --method chance --method spectrogram-svm --set kernl=rbf", "Did you mean 'kernel'?"),
@@ -106,6 +107,28 @@ def test_a_mistake_is_named_on_standard_error(cli, words, message):
     assert done.exit_code != 0
     assert message in done.stderr
     assert done.stdout == ""
+
+
+def test_a_refusal_ends_with_the_command_that_works(cli, tones):
+    tones[0].path.write_bytes(tones[-1].path.read_bytes())
+    refused = cli("run", *TABLE, "--method", "chance", "--task-set=drop=silent")
+    program, *words = shlex.split(refused.stderr.splitlines()[-1].removeprefix("Try: "))
+    assert (program, words[-1]) == ("parabench", "drop=silent,duplicates")
+    assert json.loads(cli(*words, "--json").stdout)["n_clips"] == len(tones) - 2
+
+
+def test_ctrl_c_while_the_program_loads_prints_no_traceback():
+    script = """
+import runpy, sys
+class Interrupt:
+    def find_spec(self, name, *_):
+        if name == "click":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupt())
+runpy.run_module("parabench", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "\nAborted!\n")
 
 
 def test_an_unreadable_clip_is_named(cli, tones):
@@ -135,7 +158,7 @@ def test_a_seed_may_be_repeated(cli, tones):
 def test_a_files_paths_start_at_its_folder(cli, tones, tmp_path, monkeypatch):
     Path("runs.toml").write_text(
         'out = "grid"\n[[run]]\ntask = "tones.csv"\ntarget = "label"\nmethod = "chance"\nseed = [1, 2]\n'
-        "task-set = { folds = 2 }\n"
+        "task-set = { folds = 2, repeats = 1 }\n"
     )
     monkeypatch.chdir("audio")
     results = json.loads(cli("run", "--file", "../runs.toml", "--json").stdout)["results"]
