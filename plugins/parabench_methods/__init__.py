@@ -12,7 +12,7 @@ from parabench_methods.transformer_svm import TransformerSvm
 
 @pb.hookimpl
 def parabench_methods() -> list[type[pb.Method]]:
-    return [AggregationSvm, Chance, FeatureFusion, LayerFusion, SpectrogramSvm, TransformerSvm]
+    return [AggregationSvm, Chance, FeatureFusion, LayerFusion, pb.Shortcut, SpectrogramSvm, TransformerSvm]
 
 
 @pb.hookimpl

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
-from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
+from parabench_methods.features.named import ExtractorOption
 from parabench_methods.features.transformer import LayerName, ModelName, Transformer
 from parabench_methods.features.waveforms import Augmentation
 from parabench_methods.learners.examples import Balance, balanced, examples_of
@@ -17,15 +17,24 @@ from parabench_methods.learners.ridge import ridge_targets
 from parabench_methods.learners.scaling import Scaler, fit_scaler, scale_per_speaker
 from parabench_methods.learners.selection import select
 from parabench_methods.learners.svm import Svm, predict_svm
+from parabench_methods.one_extractor import OneExtractorMethod
 from parabench_methods.speakers.normalising import SpeakerNormalising
+from parabench_methods.wording import and_list, extractor_words, layer_words
 
-FeatureSets = Iterator[tuple[str, np.ndarray]]
+type FeatureSets = Iterator[tuple[str, np.ndarray]]
+
+_SELECT_WORDS = {
+    "forward": "A linear SVM for each of {}, fused by forward selection.",
+    "all": "A linear SVM for each of {}, all averaged.",
+    "concatenate": "One linear SVM on {}.",
+}
 
 
-class AggregationSvm(SpeakerNormalising):
+class AggregationSvm(OneExtractorMethod, SpeakerNormalising):
     """Eleven aggregations of wav2vec 2.0 frames, a linear SVM for each, and forward selection among them."""
 
     name = "aggregation-svm"
+    passed_on = ("model", "aggregations")
 
     model: ModelName = pb.option("jonatasgrosman/wav2vec2-large-xlsr-53-german", "A hub name or a folder.")
     layer: LayerName = pb.option("conv", "The last convolutional layer, the last layer, or a number.")
@@ -39,27 +48,52 @@ class AggregationSvm(SpeakerNormalising):
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
-    def _only_encoders_have_layers(self) -> AggregationSvm:
-        if self.extractor != Transformer.name and (self.frame_weights or self.augment):
+    def _extractor_suits_the_options(self) -> Self:
+        if (self.frame_weights or self.augment) and not self.uses_own_extractor:
             raise ValueError("frame_weights and augment need the transformer extractor")
         return self
 
+    def own_extractor(self) -> Transformer:
+        return Transformer(model=self.model, layers=(self.layer,), aggregations=self.aggregations)
+
     def _extractor(self, augment: Augmentation | None, segments: bool = False) -> pb.Extractor:
-        if self.extractor != Transformer.name:
-            return named_extractor(self.extractor, **options_set(self, "model", "aggregations"))
-        return Transformer(
-            model=self.model, layers=(self.layer,), aggregations=self.aggregations, augment=augment, segments=segments
-        )
+        if augment or segments:
+            return self.own_extractor().with_options({"augment": augment, "segments": segments})
+        return self.main_extractor()
 
     def extractors(self) -> list[pb.Extractor]:
-        forms = (False, True) if self.frame_weights else (False,)
-        own = [self._extractor(augment, segments) for augment in (None, *self.augment) for segments in forms]
-        return [*own, *super().extractors()]
+        extra = [self._extractor(kind) for kind in self.augment]
+        if self.frame_weights:
+            extra += [self._extractor(kind, segments=True) for kind in (None, *self.augment)]
+        return [*super().extractors(), *extra]
+
+    def _pooled(self) -> list[str]:
+        return [*self.aggregations, "weighted mean"] if self.frame_weights else [*self.aggregations]
+
+    def unused_options(self) -> set[str]:
+        unused = super().unused_options()
+        if not self.uses_own_extractor:
+            unused.add("layer")
+        elif len(self._pooled()) == 1:
+            unused.add("select")
+        return unused
+
+    def describe(self) -> str:
+        if self.uses_own_extractor:
+            features = f"the {and_list(self._pooled())} over time of {layer_words(self.layer)} of {self.model}"
+        else:
+            features = f"the parts of {extractor_words(self.main_extractor())}"
+        select = "concatenate" if "select" in self.unused_options() else self.select
+        sentences = [_SELECT_WORDS[select].format(features)]
+        if self.augment:
+            sentences.append(f"It also trains on copies distorted by {and_list(self.augment)}.")
+        return " ".join([*sentences, *self.describe_speakers()])
 
     def _sets(self, clips: pb.Clips, attention: dict | None, augment: Augmentation | None = None) -> FeatureSets:
         def separate() -> FeatureSets:
             for part, values in clips.parts(self._extractor(augment)):
-                name = part.partition(".")[2] if self.extractor == Transformer.name else part
+                # Its own extractor gives one layer, whose number need not be in every name.
+                name = part.partition(".")[2] if self.uses_own_extractor else part
                 yield name, values.reshape(len(clips), -1)
             if attention:
                 yield "weighted", weighted_mean(attention, clips.features(self._extractor(augment, segments=True)))
@@ -70,18 +104,21 @@ class AggregationSvm(SpeakerNormalising):
             yield from separate()
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
-        finder, attention = self.fit_speaker_finder(train), None
+        finder = self.fit_speaker_finder(train)
+        attention = None
         if self.frame_weights:
             # The weights learn the labels of every other split's dev side.
             train = replace(train, tuning=train.tuning[:1])
             rows, weights = balanced(train, train.tuning[0].train, self.balance)
             stretches = train.subset(rows).features(self._extractor(None, segments=True))
-            attention = fit_frame_weights(stretches, ridge_targets(train)[rows], weights)
+            targets = ridge_targets(train.labels[rows], len(train.task.classes))
+            attention = fit_frame_weights(stretches, targets, weights)
         scalers: dict[str, Scaler | None] = {}
 
         def sets() -> FeatureSets:
             for copies in zip(*(self._sets(train, attention, kind) for kind in (None, *self.augment)), strict=True):
-                name, blocks = copies[0][0], [values for _, values in copies]
+                name = copies[0][0]
+                blocks = [values for _, values in copies]
                 scalers[name] = scaler = fit_scaler(blocks[0]) if finder else None
                 if scaler and train.speakers is not None:
                     blocks = [scale_per_speaker(scaler, block, train.speakers) for block in blocks]

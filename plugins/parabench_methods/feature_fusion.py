@@ -11,9 +11,12 @@ from parabench_methods.features.transformer import LayerName, ModelName, Transfo
 from parabench_methods.learners.examples import Balance, dev_rows, examples_of
 from parabench_methods.learners.selection import Select, select
 from parabench_methods.learners.svm import Svm, predict_svm
+from parabench_methods.pretraining import corpora_seen_by
+from parabench_methods.wording import and_list, extractor_words, layer_words
 
 _LAYERS: dict[str, LayerName] = {"conv": "conv", "hidden": "last"}
 _CHUNKING = (30.0, 15.0, 10.0)
+"""The seconds of a chunk, from one chunk to the next, and of the shortest chunk."""
 
 
 class FeatureFusion(pb.Method):
@@ -30,17 +33,24 @@ class FeatureFusion(pb.Method):
     )
     select: Select = pb.option("forward", "Choose the sets on the tuning splits, or fuse them all.")
     chunks: bool = pb.option(False, "Learn from chunks of 30 s that overlap by half, and fuse them.")
+    window: float = pb.option(
+        30.0, "The most seconds that the encoder hears at once. 600 gives it whole recordings.", ge=1, le=600
+    )
     balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
 
     def _named_sets(self) -> dict[str, pb.Extractor]:
         named: dict[str, pb.Extractor] = {}
         for given in self.sets:
-            name = given if isinstance(given, str) else given.name
+            name = _name_of(given)
             if name in _LAYERS:
-                extractor: pb.Extractor = Transformer(model=self.model, layers=(_LAYERS[name],), normalise=True)
+                extractor: pb.Extractor = Transformer(
+                    model=self.model, layers=(_LAYERS[name],), normalise=True, window=self.window
+                )
             else:
                 extractor = named_extractor(given, classifier=self.pause_classifier if name == Pause.name else None)
-            named[name if named.get(name, extractor) == extractor else f"{name} {len(named) + 1}"] = extractor
+            if name in named and named[name] != extractor:
+                name = f"{name} {len(named) + 1}"
+            named[name] = extractor
         return named
 
     def extractors(self) -> list[pb.Extractor]:
@@ -49,13 +59,42 @@ class FeatureFusion(pb.Method):
     def chunking(self) -> tuple[float, float, float] | None:
         return _CHUNKING if self.chunks else None
 
+    def unused_options(self) -> set[str]:
+        names = set(map(_name_of, self.sets))
+        unused = set()
+        if names.isdisjoint(_LAYERS):
+            unused |= {"model", "window"}
+        if Pause.name not in names:
+            unused.add("pause_classifier")
+        if len(self._named_sets()) == 1:
+            unused.add("select")
+        return unused
+
+    def describe(self) -> str:
+        sets = [
+            f"{layer_words(_LAYERS[name])} of {self.model}" if name in _LAYERS else extractor_words(extractor)
+            for name, extractor in self._named_sets().items()
+        ]
+        if len(sets) == 1:
+            text = f"A linear SVM on {sets[0]}."
+        else:
+            fusion = "fused by forward selection" if self.select == "forward" else "all averaged"
+            text = f"A linear SVM for each of {and_list(sets)}, {fusion}."
+        if self.chunks:
+            text += " It learns from chunks of 30 s, whose outputs are averaged."
+        return text
+
+    def seen_corpora(self) -> tuple[str, ...] | None:
+        return corpora_seen_by(self.extractors())
+
     def _pieces(self, clips: pb.Clips) -> tuple[pb.Clips, np.ndarray]:
         return clips.chunks(*_CHUNKING) if self.chunks else (clips, np.arange(len(clips)))
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         pieces, owners = self._pieces(train)
         features = {name: pieces.features(extractor) for name, extractor in self._named_sets().items()}
-        svm, groups = Svm(balance=self.balance), _prompt_groups(train, owners)
+        svm = Svm(balance=self.balance)
+        groups = _prompt_groups(train, owners)
         examples = {prompt: examples_of(train, owners[rows]) for prompt, rows in groups.items()}
         tuned = {
             prompt: dict(zip(features, svm.tune(examples[prompt], (x[rows] for x in features.values())), strict=True))
@@ -71,7 +110,7 @@ class FeatureFusion(pb.Method):
             ]
         )
         outputs = {
-            name: _means(places, np.concatenate([tuned[prompt][name].outputs for prompt in groups]))
+            name: pb.group_means(places, np.concatenate([tuned[prompt][name].outputs for prompt in groups]))[1]
             for name in features
         }
         chosen = select(train, outputs, self.select, "feature set")
@@ -96,7 +135,11 @@ class FeatureFusion(pb.Method):
                 if len(rows := np.flatnonzero((prompts == prompt) | unknown)):
                     places.append(owners[rows])
                     outputs.append(predict_svm(models[number], features[rows]))
-        return _means(np.concatenate(places), np.concatenate(outputs))
+        return pb.group_means(np.concatenate(places), np.concatenate(outputs))[1]
+
+
+def _name_of(given: str | pb.Extractor) -> str:
+    return given if isinstance(given, str) else given.name
 
 
 def _prompts(clips: pb.Clips) -> np.ndarray:
@@ -105,16 +148,11 @@ def _prompts(clips: pb.Clips) -> np.ndarray:
 
 def _prompt_groups(train: pb.TrainingSet, owners: np.ndarray) -> dict[str, np.ndarray]:
     """The rows of each prompt; or all rows as one, if some prompt lacks a class to train on or a clip to tune on."""
-    prompts, needed = _prompts(train), max(len(train.task.classes), 1)
+    prompts = _prompts(train)
+    needed = max(len(train.task.classes), 1)
     names = np.unique(prompts).tolist()
     sides = (train.labels[split.train[prompts[split.train] == name]] for name in names for split in train.tuning)
     judged = np.unique(prompts[dev_rows(train)])
     if len(judged) < len(names) or any(len(np.unique(labels)) < needed for labels in sides):
         return {"": np.arange(len(owners))}
     return {name: np.flatnonzero(prompts[owners] == name) for name in names}
-
-
-def _means(places: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    sums = np.zeros((places.max() + 1, *outputs.shape[1:]))
-    np.add.at(sums, places, outputs)
-    return (sums.T / np.bincount(places)).T

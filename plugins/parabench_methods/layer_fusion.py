@@ -1,97 +1,145 @@
 """parabench's own baseline: every layer of a frozen encoder, each with a ridge model, stacked."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import model_validator
 
 import parabench as pb
-from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
+from parabench_methods.features.named import ExtractorOption
 from parabench_methods.features.transformer import ModelName, Transformer
 from parabench_methods.learners.cores import single_blas_thread, threads_for
-from parabench_methods.learners.examples import balanced, dev_rows
-from parabench_methods.learners.ridge import fit_ridge, ridge_targets
+from parabench_methods.learners.examples import balanced, dev_rows, examples_of
+from parabench_methods.learners.ridge import Ridge, ridge_targets
 from parabench_methods.learners.scaling import Scaler, fit_scaler, scale, scale_per_speaker
 from parabench_methods.learners.selection import score_figure
-from parabench_methods.learners.stacking import fit_stack, predict_stack
+from parabench_methods.learners.stacking import fit_doubt, fit_stack, oddness, predict_stack, with_doubt
+from parabench_methods.one_extractor import OneExtractorMethod
 from parabench_methods.speakers.normalising import SpeakerNormalising
+from parabench_methods.wording import extractor_words
 
 AGGREGATIONS = ("mean", "std", "p25", "p75")
 PENALTIES = (0.2, 2.0, 0.02)
-"""Of equal tuning scores, the first wins."""
+"""Per dimension, so that they suit features of any width. Of equal tuning scores, the first wins."""
 
 
-class LayerFusion(SpeakerNormalising):
+class _Layer(NamedTuple):
+    """One layer's ridge models. Each list has an item per penalty."""
+
+    out_of_fold: list[np.ndarray]
+    refitted: list[dict[str, Any]]
+    oddness: np.ndarray
+
+
+class LayerFusion(OneExtractorMethod, SpeakerNormalising):
     """A ridge model on the speech frames of each layer of a frozen encoder, weighted and calibrated out of fold."""
 
     name = "layer-fusion"
+    passed_on = ("model",)
 
     model: ModelName = pb.option("openai/whisper-small", "A hub name or a folder.")
+    robust: bool = pb.option(
+        False, "Also train on a copy of each clip with echo, noise or a narrow band. It doubles the extraction."
+    )
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor. Its parts stand for the layers.")
 
-    def _encoder(self, layers: Any = "all", aggregations: Any = AGGREGATIONS) -> Transformer:
-        return Transformer(model=self.model, layers=layers, aggregations=aggregations, frames=("speech",))
+    @model_validator(mode="after")
+    def _extractor_suits_the_options(self) -> Self:
+        if self.robust and not self.uses_own_extractor:
+            raise ValueError("robust needs the transformer extractor")
+        return self
+
+    def own_extractor(self) -> Transformer:
+        return Transformer(model=self.model, layers=("all",), aggregations=AGGREGATIONS, frames=("speech",))
+
+    def _copy_extractors(self) -> list[pb.Extractor]:
+        return [self.own_extractor().with_options({"augment": "degrade"})] if self.robust else []
 
     def extractors(self) -> list[pb.Extractor]:
-        if self.extractor != Transformer.name:
-            return [named_extractor(self.extractor, **options_set(self, "model")), *super().extractors()]
-        return [self._encoder(), *super().extractors()]
+        return [*super().extractors(), *self._copy_extractors()]
+
+    def describe(self) -> str:
+        if self.uses_own_extractor:
+            features = f"the speech frames of each layer of {self.model}, which is frozen"
+        else:
+            features = f"each part of {extractor_words(self.main_extractor())}"
+        sentences = [f"A ridge model on {features}. The models are weighted and calibrated out of fold."]
+        if self.robust:
+            sentences.append("They also train on a copy of each clip with echo, noise or a narrow band.")
+        return " ".join([*sentences, *self.describe_speakers()])
 
     def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
-        if self.extractor != Transformer.name:
-            return super().voice_views(clips)
-        # Later layers trade the voice for the words.
-        layers = self._encoder().layer_numbers(clips.runtime)
-        early = self._encoder(layers[: len(layers) // 3 + 1], ("mean", "std"))
-        return [*super().voice_views(clips), clips.features(early)]
+        views = super().voice_views(clips)
+        if self.uses_own_extractor:
+            # Later layers trade the voice for the words.
+            layers = list(self.own_extractor().by_layer(clips.runtime))
+            early = {"layers": layers[: len(layers) // 3 + 1], "aggregations": ("mean", "std")}
+            views.append(clips.features(self.own_extractor().with_options(early)))
+        return views
 
-    def _layers(self, clips: pb.Clips) -> Iterator[np.ndarray]:
-        if self.extractor != Transformer.name:
-            return (values.reshape(len(clips), -1) for _, values in clips.parts(self.extractors()[0]))
-        return (clips.features(self._encoder(layer)) for layer in self._encoder().layer_numbers(clips.runtime))
+    def _layers(self, clips: pb.Clips, extractor: pb.Extractor) -> Iterator[np.ndarray]:
+        if self.uses_own_extractor:
+            return map(clips.features, extractor.by_layer(clips.runtime).values())
+        return (values.reshape(len(clips), -1) for _, values in clips.parts(extractor))
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
-        finder, targets = self.fit_speaker_finder(train), ridge_targets(train)
-        speakers = train.speakers if finder else None
+        finder = self.fit_speaker_finder(train)
+        extractors = [self.main_extractor(), *self._copy_extractors()]
+        # The copies are on the dev sides too, so that the posteriors are calibrated for poor recordings.
+        examples = examples_of(train, np.tile(np.arange(len(train)), len(extractors)))
+        targets = ridge_targets(examples.labels, len(train.task.classes))
+        dev = dev_rows(examples)
+        dev_weights = balanced(examples, dev, "auto")[1]
 
-        def ridge(features: np.ndarray, rows: np.ndarray, penalties: Any) -> tuple[np.ndarray, np.ndarray]:
-            return fit_ridge(features[rows], targets[rows], balanced(train, rows, "auto")[1], penalties)
+        def fit_layer(copies: tuple[np.ndarray, ...]) -> _Layer:
+            scaler = fit_scaler(np.concatenate(copies))
+            speakers = train.speakers if finder else None
+            scaled = np.concatenate([_standardise(scaler, features, speakers) for features in copies])
+            return _fit_layer(examples, Ridge(scaled, targets), scaler)
 
-        def out_of_fold(features: np.ndarray) -> np.ndarray:
-            scaled = _standardise(fit_scaler(features), features, speakers)
-            fits = ((split.dev, *ridge(scaled, split.train, PENALTIES)) for split in train.tuning)
-            return np.hstack([scaled[dev] @ slopes + offsets for dev, slopes, offsets in fits])
-
-        def refit(features: np.ndarray) -> dict[str, Any]:
-            scaler = fit_scaler(features)
-            scaled = _standardise(scaler, features, speakers)
-            [slopes], [offsets] = ridge(scaled, np.arange(len(train)), [PENALTIES[best]])
-            return {"scaler": scaler, "slopes": slopes, "offsets": offsets}
-
-        dev, threads = dev_rows(train), threads_for(len(train))
-        dev_weights = balanced(train, dev, "auto")[1]
         with single_blas_thread():
-            per_penalty = np.stack([*pb.thread_map(out_of_fold, self._layers(train), threads=threads, ahead=1)], 1)
+            features = zip(*(self._layers(train, extractor) for extractor in extractors), strict=True)
+            layers = list(pb.thread_map(fit_layer, features, threads=threads_for(len(targets)), ahead=1))
+            per_penalty = np.stack([layer.out_of_fold for layer in layers], axis=1)
             stacks = [fit_stack(outputs, targets[dev], dev_weights) for outputs in per_penalty]
-            scores = [train.tuning_score(predict_stack(*pair)) for pair in zip(stacks, per_penalty, strict=True)]
-            best = train.best(scores)
-            models = [*pb.thread_map(refit, self._layers(train), threads=threads, ahead=1)]
-        state = {"finder": finder, "layers": models, "stack": stacks[best]}
-        figures = _figures(train, per_penalty[best], stacks[best]["mixture"])
+            of_clips = per_penalty[:, :, dev < len(train)]
+            scores = [train.tuning_score(outputs) for outputs in map(predict_stack, stacks, of_clips, strict=True)]
+        best = train.best(scores)
+
+        state = {"finder": finder, "layers": [layer.refitted[best] for layer in layers], "stack": stacks[best]}
+        if train.task.classes:
+            state["doubt"] = fit_doubt(np.mean([layer.oddness for layer in layers], axis=0), len(train))
+        figures = _figures(train, of_clips[best], stacks[best]["mixture"])
         return pb.Model(state, {"penalty": PENALTIES[best]}, scores[best], figures)
 
     def predict(self, state: Any, clips: pb.Clips) -> np.ndarray:
         speakers = self.find_speakers(state["finder"], clips) if state["finder"] else None
-        # In double precision, so that a clip's output does not depend on where in the batch it lies.
-        outputs = [
-            _standardise(model["scaler"], features, speakers).astype(float) @ model["slopes"] + model["offsets"]
-            for model, features in zip(state["layers"], self._layers(clips), strict=True)
-        ]
-        return predict_stack(state["stack"], np.array(outputs))
+        outputs, oddnesses = [], []
+        for model, features in zip(state["layers"], self._layers(clips, self.main_extractor()), strict=True):
+            # In double precision, so that a clip's output does not depend on where in the batch it lies.
+            scaled = _standardise(model["scaler"], features, speakers).astype(float)
+            outputs.append(scaled @ model["slopes"] + model["offsets"])
+            oddnesses.append(oddness(scaled))
+        stacked = predict_stack(state["stack"], np.array(outputs))
+        return with_doubt(state["doubt"], stacked, np.mean(oddnesses, axis=0)) if "doubt" in state else stacked
 
 
 def _standardise(scaler: Scaler, features: np.ndarray, speakers: np.ndarray | None) -> np.ndarray:
     return scale(scaler, features) if speakers is None else scale_per_speaker(scaler, features, speakers)
+
+
+def _fit_layer(examples: pb.TrainingSet, ridge: Ridge, scaler: Scaler) -> _Layer:
+    """The refit is made for every penalty at once, which costs less than to read and scale the layer again."""
+    penalties = [penalty * ridge.features.shape[1] for penalty in PENALTIES]
+    out_of_fold = []
+    for split in examples.tuning:
+        slopes, offsets = ridge.fit(*balanced(examples, split.train, "auto"), penalties)
+        out_of_fold.append(ridge.features[split.dev] @ slopes + offsets.astype(np.float32))
+    slopes, offsets = ridge.fit(*balanced(examples, np.arange(len(examples.labels)), "auto"), penalties)
+    per_penalty = zip(np.hsplit(slopes, len(penalties)), np.split(offsets, len(penalties)), strict=True)
+    refitted = [{"scaler": scaler, "slopes": own.copy(), "offsets": offset} for own, offset in per_penalty]
+    return _Layer(np.hsplit(np.concatenate(out_of_fold), len(penalties)), refitted, oddness(ridge.features))
 
 
 def _figures(train: pb.TrainingSet, outputs: np.ndarray, mixture: np.ndarray) -> list[pb.Figure]:

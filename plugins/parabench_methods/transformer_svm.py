@@ -1,23 +1,32 @@
 """Kodali, Kadiri & Alku's transformer baselines for vocal intensity."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
-from parabench_methods.features.named import ExtractorOption, named_extractor, options_set
+from parabench_methods.features.named import ExtractorOption
 from parabench_methods.features.transformer import LayerName, ModelName, Transformer
 from parabench_methods.learners.examples import Balance
+from parabench_methods.learners.kernels import Kernel
 from parabench_methods.learners.selection import score_figure
-from parabench_methods.learners.svm import Kernel, Svm, predict_svm
+from parabench_methods.learners.svm import Svm, predict_svm
+from parabench_methods.one_extractor import OneExtractorMethod
+from parabench_methods.wording import extractor_words, layer_words
+lazy from parabench_methods.networks.finetune import embed, finetune
+
+type Layer = int | None
+"""None stands for all that an extractor gives."""
 
 
-class TransformerSvm(pb.Method):
+class TransformerSvm(OneExtractorMethod):
     """One layer of wav2vec 2.0, HuBERT, WavLM, AST or Whisper, averaged over time, and an SVM."""
 
     name = "transformer-svm"
+    passed_on = ("model", "trim", "padded")
 
     model: ModelName = pb.option("facebook/wav2vec2-base-960h", "A hub name or a folder.")
     layer: LayerName | Literal["best"] = pb.option("last", "best chooses on the tuning splits.")
@@ -32,67 +41,88 @@ class TransformerSvm(pb.Method):
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor, in place of the encoder.")
 
     @model_validator(mode="after")
-    def _only_encoders_have_layers(self) -> TransformerSvm:
-        if self.extractor != Transformer.name and (self.finetune or self.layer == "best"):
-            raise ValueError("finetune and layer=best need the transformer extractor")
+    def _extractor_suits_the_options(self) -> Self:
+        if self.finetune and not self.uses_own_extractor:
+            raise ValueError("finetune needs the transformer extractor")
+        if self.layer == "best" and type(self.main_extractor()).by_layer is pb.Extractor.by_layer:
+            raise ValueError("layer=best needs an extractor that has layers, such as transformer")
         return self
 
-    def _encoder(self, layer: LayerName | None = None) -> Transformer:
-        layers: Any = layer if layer is not None else "all" if self.layer == "best" else self.layer
-        settings: dict = {"model": self.model, "trim": self.trim, "padded": self.padded, "normalise": True}
-        return Transformer(layers=(layers,), aggregations=("mean",), **settings)
+    def own_extractor(self) -> Transformer:
+        return Transformer(
+            model=self.model,
+            layers=("all" if self.layer == "best" else self.layer,),
+            aggregations=("mean",),
+            trim=self.trim,
+            padded=self.padded,
+            normalise=True,
+        )
 
     def extractors(self) -> list[pb.Extractor]:
-        if self.extractor != Transformer.name:
-            return [named_extractor(self.extractor, **options_set(self, "model", "trim", "padded"))]
-        return [] if self.finetune else [self._encoder()]
+        return [] if self.finetune else super().extractors()
 
     def models(self) -> tuple[str, ...]:
         return (self.model,) if self.finetune else ()
 
-    def _features(self, clips: pb.Clips, layer: int | None) -> np.ndarray:
-        if layer is None:
-            return clips.features(*self.extractors())
-        return clips.features(self._encoder(layer if layer >= 0 else "conv"))
+    def _svm(self) -> Svm:
+        return Svm(self.kernel, self.C, self.balance)
+
+    def _picks_layers(self) -> bool:
+        return self.uses_own_extractor or self.layer == "best"
+
+    def unused_options(self) -> set[str]:
+        unused = super().unused_options()
+        if not self.finetune:
+            unused |= {"epochs", "lr"}
+        if not self._picks_layers():
+            unused.add("layer")
+        return unused
+
+    def describe(self) -> str:
+        layer = "the best layer" if self.layer == "best" else layer_words(self.layer)
+        if self.uses_own_extractor:
+            training = "fine-tuned within each fold" if self.finetune else "frozen"
+            return f"{self._svm().describe()} on the mean over time of {layer} of {self.model}, which is {training}."
+        features = extractor_words(self.main_extractor())
+        if self.layer == "best":
+            features = f"{layer} of {features}"
+        return f"{self._svm().describe()} on {features}."
+
+    def _reader(self, clips: pb.Clips, layers: Sequence[Any], tuned_encoder: Any) -> Callable[[Any], np.ndarray]:
+        """Gives the features of each of `layers`. Those of a frozen encoder are read only when asked for."""
+        if self.finetune:
+            return embed(tuned_encoder, clips, self.model, layers, trim=self.trim, padded=self.padded).__getitem__
+        whole = self.main_extractor()
+        extractors: dict[Layer, pb.Extractor] = {None: whole}
+        extractors.update(whole.by_layer(clips.runtime).items())
+        return lambda layer: clips.features(extractors[layer])
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
+        layers: list[Any] = list(self.main_extractor().by_layer(train.runtime)) if self._picks_layers() else [None]
         encoder = pb.Model(None)
-        layers: list[Any] = (
-            [None] if self.extractor != Transformer.name else self._encoder().layer_numbers(train.runtime)
-        )
-        embedded: dict[int, np.ndarray] = {}
         if self.finetune:
-            from parabench_methods.networks.finetune import embed, finetune
-
             encoder = finetune(train, self.model, epochs=self.epochs, lr=self.lr, trim=self.trim, padded=self.padded)
-            embedded = embed(encoder.state, train, self.model, layers, trim=self.trim, padded=self.padded)
             # The encoder has learnt the labels of every other split's dev side.
             train = replace(train, tuning=train.tuning[:1])
+        features = self._reader(train, layers, encoder.state)
 
-        def features(layer: int) -> np.ndarray:
-            return embedded[layer] if embedded else self._features(train, layer)
-
-        svm = Svm(self.kernel, self.C, self.balance)
-        tuned = svm.tune(train, map(features, layers)) if layers[1:] else [svm.tune_one(train, features(*layers))]
+        svm = self._svm()
+        if len(layers) > 1:
+            tuned = svm.tune(train, map(features, layers))
+        else:
+            tuned = [svm.tune_one(train, features(layers[0]))]
         best = train.best([each.score for each in tuned])
-        [state] = svm.refit(train, [(features(layers[best]), tuned[best])])
-        choices, figures = {**encoder.choices, "C": tuned[best].cost, "solver": state["solver"]}, [*encoder.figures]
+        [machine] = svm.refit(train, [(features(layers[best]), tuned[best])])
+
+        choices = {**encoder.choices, "C": tuned[best].cost, "solver": machine["solver"]}
+        figures = [*encoder.figures]
         if len(layers) > 1:
             choices["layer"] = layers[best]
             scores = {str(layer): each.score for layer, each in zip(layers, tuned, strict=True)}
             figures.append(score_figure(train, "Tuning score per layer", "layer", scores, "line"))
-        return pb.Model(
-            {"svm": state, "layer": layers[best], "encoder": encoder.state},
-            choices,
-            tuned[best].reported_score,
-            figures,
-        )
+        state = {"svm": machine, "layer": layers[best], "encoder": encoder.state}
+        return pb.Model(state, choices, tuned[best].reported_score, figures)
 
     def predict(self, state: Any, clips: pb.Clips) -> np.ndarray:
-        layer = state["layer"]
-        if not self.finetune:
-            return predict_svm(state["svm"], self._features(clips, layer))
-        from parabench_methods.networks.finetune import embed
-
-        embedded = embed(state["encoder"], clips, self.model, [layer], trim=self.trim, padded=self.padded)
-        return predict_svm(state["svm"], embedded[layer])
+        features = self._reader(clips, [state["layer"]], state["encoder"])
+        return predict_svm(state["svm"], features(state["layer"]))

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 import parabench as pb
 from parabench_methods.aggregation_svm import AggregationSvm
@@ -19,6 +20,7 @@ SETTINGS = [
     ("transformer-svm", {"layer": "best"}),
     ("feature-fusion", {"sets": "conv,hidden,spectrogram:input=mfcc"}),
     ("layer-fusion", {}),
+    ("layer-fusion", {"robust": True}),
     ("layer-fusion", {"extractor": Bands}),
 ]
 
@@ -88,8 +90,9 @@ def test_found_speakers_recover_a_label_that_is_relative_to_the_speaker(method, 
 
 
 def test_removing_speakers_is_refused_where_the_label_is_theirs(model, clips):
+    one_tone_each = [clip for clip in clips if (clip.label == "high") == (int(clip.speaker[1]) % 2 == 1)]
     with pytest.raises(pb.ParabenchError, match="would remove the label"):
-        run(clips, "layer-fusion", {"model": model, "normalise": "speaker"}, labels_vary_within_speaker=False)
+        run(one_tone_each, "layer-fusion", {"model": model, "normalise": "speaker"})
 
 
 def test_the_result_keeps_each_aggregations_score_and_the_path(model, clips):
@@ -99,6 +102,21 @@ def test_the_result_keeps_each_aggregations_score_and_the_path(model, clips):
     assert sorted(path.x) == sorted(pb.AGGREGATIONS)
     assert path.series["tuning score"][0] == max(alone.series["tuning score"])
     assert "+".join(path.x).startswith(fold.choices["aggregations"])
+
+
+def test_layer_fusion_is_unsure_of_audio_unlike_its_training_set(clips, tmp_path):
+    model = pb.train(toy_task(clips, pb.TrainTest()), "layer-fusion", options={"extractor": Bands}, out="model.npz")
+    alike = write_tone(tmp_path / "alike.wav", 300, 100)
+    unlike = tmp_path / "unlike.wav"
+    soundfile.write(unlike, np.random.default_rng(0).uniform(-0.9, 0.9, pb.SAMPLE_RATE), pb.SAMPLE_RATE)
+    for_alike, for_unlike = model.predict([alike, unlike]).outputs.max(1)
+    assert 0.8 < for_alike < 0.995
+    assert for_unlike < 0.55
+
+
+def test_the_encoder_can_hear_a_long_recording_whole():
+    windows = [FeatureFusion(sets="hidden", **given).extractors()[0].window for given in ({}, {"window": 600})]
+    assert windows == [30, 600]
 
 
 def test_an_outside_extractor_keeps_its_own_defaults():

@@ -4,17 +4,20 @@ That is faster than threads within each small product, does not collapse on a bu
 the same digits on any number of cores.
 """
 
+import importlib
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+
+lazy from threadpoolctl import ThreadpoolController
 
 import parabench as pb
 
 _THREADS_BYTES = 2 << 30
 
 
-def single_blas_thread() -> AbstractContextManager:
-    return _blas().limit(limits=1)
+def single_blas_thread(with_scipy: bool = True) -> AbstractContextManager:
+    """scipy brings a BLAS of its own. Work that needs only numpy's is spared its import."""
+    return _blas(with_scipy).limit(limits=1)
 
 
 def threads_for(side: int) -> int:
@@ -23,9 +26,8 @@ def threads_for(side: int) -> int:
 
 
 @cache
-def _blas() -> Any:
-    # The controller only finds libraries that are already loaded, and scipy brings its own.
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
-
+def _blas(with_scipy: bool) -> ThreadpoolController:
+    if with_scipy:
+        # The controller only finds libraries that are already loaded.
+        importlib.import_module("scipy.linalg")
     return ThreadpoolController().select(user_api="blas")

@@ -6,8 +6,11 @@ from typing import Literal
 import numpy as np
 
 import parabench as pb
+from parabench_methods.learners.targets import class_weights, weighs_classes
 
 Balance = Literal["auto", "weights", "downsample", "none"]
+
+_FEWEST_SAMPLED = 50
 
 
 def examples_of(train: pb.TrainingSet, owners: np.ndarray, judged: int | None = None) -> pb.TrainingSet:
@@ -32,13 +35,27 @@ def dev_rows(train: pb.TrainingSet) -> np.ndarray:
     return np.concatenate([split.dev for split in train.tuning])
 
 
+def sample_of(train: pb.TrainingSet, rows: np.ndarray, size: int) -> np.ndarray:
+    """About `size` of `rows`, with the classes in proportion. A rare class keeps more than its share."""
+    random = np.random.default_rng(0)
+    labels = train.labels[rows] if train.task.classes else np.zeros(len(rows))
+    kept = []
+    for label in np.unique(labels):
+        members = random.permutation(rows[labels == label])
+        kept.append(members[: max(size * len(members) // len(rows), _FEWEST_SAMPLED)])
+    return np.sort(np.concatenate(kept))
+
+
 def balanced(train: pb.TrainingSet, rows: np.ndarray, balance: Balance) -> tuple[np.ndarray, np.ndarray]:
     """Those of `rows` to train on, and a weight for each. `auto` weights classes unless the metric is accuracy."""
-    if not train.task.classes or balance == "none" or (balance == "auto" and train.task.metric == "accuracy"):
+    if balance == "auto":
+        balance = "weights" if weighs_classes(train.task) else "none"
+    if not train.task.classes or balance == "none":
         return rows, np.ones(len(rows))
-    classes, member, counts = np.unique(train.labels[rows], return_inverse=True, return_counts=True)
-    if balance != "downsample":
-        return rows, (len(rows) / len(classes) / counts)[member]
+    labels = train.labels[rows]
+    if balance == "weights":
+        return rows, class_weights(labels, len(train.task.classes))[labels]
+    classes, counts = np.unique(labels, return_counts=True)
     random = np.random.default_rng(train.seed)
-    kept = np.concatenate([random.permutation(rows[member == place])[: counts.min()] for place in range(len(classes))])
+    kept = np.concatenate([random.permutation(rows[labels == each])[: counts.min()] for each in classes])
     return np.sort(kept), np.ones(len(kept))

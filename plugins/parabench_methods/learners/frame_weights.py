@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from scipy.special import softmax
 
 from parabench_methods.learners.cores import single_blas_thread
-from parabench_methods.learners.ridge import fit_ridge
+from parabench_methods.learners.ridge import Ridge
 from parabench_methods.learners.scaling import fit_scaler, scale
 
 _MOST_CLIPS = 4000
@@ -16,8 +18,6 @@ _STEPS = 25
 
 def fit_frame_weights(stretches: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
     """`stretches` is (clips, stretches, dimensions). It starts from equal weights, which is the mean."""
-    from scipy.optimize import minimize
-
     stretches, targets, weights = stretches[:_MOST_CLIPS], targets[:_MOST_CLIPS], weights[:_MOST_CLIPS]
     scaler = fit_scaler(stretches.reshape(-1, stretches.shape[2]))
     problem = (scale(scaler, stretches), targets / (np.sqrt(targets.var(0).sum()) or 1), weights)
@@ -32,9 +32,9 @@ def attention_loss(
 ) -> tuple[float, np.ndarray]:
     """The ridge objective at its best read-out, and its gradient, in which that read-out counts as fixed."""
     shares, pooled = _attend(stretches, query.astype(np.float32))
-    [read_out], [intercept] = fit_ridge(pooled, targets, weights, [_READ_OUT_PENALTY])
-    errors = pooled @ read_out + intercept - targets
     penalties = len(query) * np.array([_READ_OUT_PENALTY, _QUERY_PENALTY])
+    read_out, intercept = Ridge(pooled, targets).fit(np.arange(len(pooled)), weights, penalties[:1].tolist())
+    errors = pooled @ read_out + intercept - targets
     loss = weights @ (errors**2).sum(1) + penalties @ [(read_out**2).sum(), query @ query]
     pulls = np.einsum("nsd,nd->ns", stretches, (2 * (weights[:, None] * errors) @ read_out.T).astype(np.float32))
     pulls = shares * (pulls - (shares * pulls).sum(1, keepdims=True))
@@ -46,7 +46,5 @@ def weighted_mean(state: dict[str, Any], stretches: np.ndarray) -> np.ndarray:
 
 
 def _attend(stretches: np.ndarray, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    logits = stretches @ query
-    shares = np.exp(logits - logits.max(1, keepdims=True))
-    shares /= shares.sum(1, keepdims=True)
+    shares = softmax(stretches @ query, axis=1)
     return shares, (shares[:, None] @ stretches)[:, 0]

@@ -1,6 +1,31 @@
-"""Class posteriors from the decision values of one-against-one classifiers."""
+"""Calibrated class posteriors, from logits or from the decision values of one-against-one classifiers."""
 
 import numpy as np
+lazy from scipy.special import softmax
+
+_LEAST_SLOPE = 0.01
+"""A classifier that is no better than chance says little, but is never turned upside down."""
+
+
+def fit_temperature(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """The factor on out-of-fold logits that gives the likeliest softmax. It changes no decision."""
+    logits = logits - logits.mean(1, keepdims=True)
+    spread = logits.std() + 1e-12
+    logits /= spread
+    # One row's worth of doubt keeps the factor finite where every decision is right.
+    wanted = weights @ logits[np.arange(len(labels)), labels] * len(labels) / (len(labels) + 1)
+    low, high, factor = 0.0, np.inf, 1.0
+    for _ in range(30):
+        shares = softmax(factor * logits, axis=1)
+        expected = np.einsum("ij,ij->i", shares, logits)
+        variance = np.einsum("ij,ij,ij->i", shares, logits, logits) - expected**2
+        step = (wanted - weights @ expected) / (weights @ variance + 1e-9)
+        if abs(step) < 1e-3:
+            break
+        # Newton's step, unless it leaves the range known to hold the answer.
+        low, high = (factor, high) if step > 0 else (low, factor)
+        factor = factor + step if low < factor + step < high else (low + high) / 2
+    return float(max(factor, _LEAST_SLOPE) / spread)
 
 
 def class_pairs(classes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -19,15 +44,16 @@ def fit_slope(decisions: np.ndarray, labels: np.ndarray, weights: np.ndarray, cl
     margins = (decisions * sides)[sides != 0]
     weights = np.repeat(weights, classes - 1)
     spread = np.sqrt(np.mean(margins**2)) + 1e-12
-    margins, slope, target = margins / spread, 0.0, (len(labels) + 1) / (len(labels) + 2)
+    margins /= spread
+    target = (len(labels) + 1) / (len(labels) + 2)
+    slope = 0.0
     for _ in range(30):
         right = 0.5 + 0.5 * np.tanh(slope * margins / 2)
         step = weights @ ((target - right) * margins) / (weights @ (right * (1 - right) * margins**2) + 1e-9)
         slope += step
         if abs(step) < 1e-4:
             break
-    # A classifier that is no better than chance says little, but is never turned upside down.
-    return float(max(slope, 0.01) / spread)
+    return float(max(slope, _LEAST_SLOPE) / spread)
 
 
 def posteriors(decisions: np.ndarray, slope: float, classes: int) -> np.ndarray:

@@ -38,5 +38,5 @@ def score_figure(
     train: pb.TrainingSet, title: str, x_label: str, scores: Mapping[str, float], kind: Literal["bars", "line"] = "bars"
 ) -> pb.Figure:
     series = {"tuning score": tuple(round(score, 3) for score in scores.values())}
-    y_label = pb.METRICS[train.task.metric].label
+    y_label = train.metric.label
     return pb.Figure(title=title, kind=kind, x_label=x_label, y_label=y_label, x=tuple(scores), series=series)

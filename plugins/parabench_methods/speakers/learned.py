@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import fcluster, ward
+lazy from scipy.spatial.distance import pdist
 
+import parabench as pb
 from parabench_methods.learners.scaling import fit_scaler, scale
 
 _SAMPLE = 2000
@@ -22,10 +25,11 @@ def fit_voice_space(features: np.ndarray, speakers: np.ndarray) -> dict[str, Any
     scaler = fit_scaler(features)
     member = np.unique(speakers[:_SAMPLE], return_inverse=True)[1]
     residuals = scale(scaler, features[:_SAMPLE])
-    residuals -= (_sums(residuals, member) / np.bincount(member)[:, None])[member]
+    residuals -= pb.group_means(member, residuals)[1][member]
     energies, mixtures = np.linalg.eigh((residuals @ residuals.T).astype(float))
     kept = energies > 1e-5 * energies[-1] + 1e-9
-    energies, floor = energies[kept], _SHRINKAGE * energies.sum() / features.shape[1]
+    floor = _SHRINKAGE * energies.sum() / features.shape[1]
+    energies = energies[kept]
     # Taking away x D' D shrinks each of those directions by the root of floor / (energy + floor).
     lengths = np.sqrt((1 - np.sqrt(floor / (energies + floor))) / energies)
     return {"scaler": scaler, "directions": (mixtures[:, kept] * lengths).T.astype(np.float32) @ residuals}
@@ -33,9 +37,6 @@ def fit_voice_space(features: np.ndarray, speakers: np.ndarray) -> dict[str, Any
 
 def cluster_in_spaces(spaces: Sequence[dict[str, Any]], views: Sequence[np.ndarray], count: int) -> np.ndarray:
     """A cluster number per clip: Ward's method on the leading components, then refinement in the full space."""
-    from scipy.cluster.hierarchy import fcluster, ward
-    from scipy.spatial.distance import pdist
-
     points = np.hstack([_project(space, view) for space, view in zip(spaces, views, strict=True)])
     sample = points[: max(_SAMPLE, count)]
     energies, components = np.linalg.eigh((sample @ sample.T).astype(float))
@@ -46,7 +47,7 @@ def cluster_in_spaces(spaces: Sequence[dict[str, Any]], views: Sequence[np.ndarr
         # A clip's mean similarity to each cluster's other clips.
         own = np.zeros((len(points), clusters.max() + 1), np.float32)
         own[np.arange(len(clusters)), clusters] = 1
-        totals = points @ _sums(points[: len(clusters)], clusters).T - own * len(views)
+        totals = points @ (own.T @ points).T - own * len(views)
         clusters = (totals / np.maximum(own.sum(0) - own, 1)).argmax(1)
     return clusters
 
@@ -56,10 +57,6 @@ def _project(space: dict[str, Any], features: np.ndarray) -> np.ndarray:
     points -= points.mean(0)
     points -= (points @ space["directions"].T) @ space["directions"]
     return _unit(points)
-
-
-def _sums(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return (groups == np.arange(groups.max() + 1)[:, None]).astype(np.float32) @ points
 
 
 def _unit(points: np.ndarray) -> np.ndarray:

@@ -27,6 +27,16 @@ class SpeakerNormalising(pb.Method):
     def removes_speaker_differences(self) -> bool:
         return self.normalise == "speaker"
 
+    def unused_options(self) -> set[str]:
+        return set() if self.normalise == "speaker" else {"clustering", "speakers"}
+
+    def describe_speakers(self) -> list[str]:
+        """A sentence for `describe`, if there is anything to say."""
+        if self.normalise == "global":
+            return []
+        how = "in a space learned from the training speakers" if self.clustering == "learned" else "with Gaussians"
+        return [f"Features are standardised within each speaker, and test speakers are found by clustering {how}."]
+
     def extractors(self) -> list[pb.Extractor]:
         return [Voice()] if self.normalise == "speaker" else []
 
@@ -44,8 +54,9 @@ class SpeakerNormalising(pb.Method):
         views = self.voice_views(train) if self.clustering == "learned" else []
         with single_blas_thread():
             spaces = [fit_voice_space(view, train.speakers) for view in views]
-        # The most that any has: cutting one speaker in two costs far more than joining two.
-        return {"clips_per_speaker": int(np.bincount(train.speakers).max()), "spaces": spaces}
+        # Averaged over clips, not speakers, so that many small speakers do not get a large one cut in pieces.
+        clips_per_speaker = np.bincount(train.speakers)[train.speakers].mean()
+        return {"clips_per_speaker": float(clips_per_speaker), "spaces": spaces}
 
     def find_speakers(self, finder: dict[str, Any], clips: pb.Clips) -> np.ndarray:
         """A number per clip."""

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.fft import dct
 
 import parabench as pb
+from parabench_methods.encoders.speech_frames import speech_frames
 from parabench_methods.features.spectrogram import Spectrogram
-from parabench_methods.features.speech_frames import speech_frames
 
 CEPSTRA = 20
 VARIANCE_FLOOR = 1.0
@@ -28,11 +29,9 @@ class Voice(pb.Extractor):
         return ("scatter", "profile")
 
     def extract_parts(self, waveform: np.ndarray, parts: Sequence[str]) -> dict[str, np.ndarray]:
-        import scipy.fft
-
         mels = Spectrogram(input="mel", hop=10).extract(waveform)
         mels = mels[speech_frames(waveform, len(mels))]
-        frames = scipy.fft.dct(mels, norm="ortho")[:, : CEPSTRA + 1].astype(float)
+        frames = dct(mels, norm="ortho")[:, : CEPSTRA + 1].astype(float)
         frames[:, 0] = 1
         cepstra = frames[:, 1:]
         values, vectors = np.linalg.eigh(np.cov(cepstra.T, bias=True))
