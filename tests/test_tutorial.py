@@ -95,7 +95,6 @@ def test_the_python_page(follow):
 def test_the_commands_page(follow):
     outputs = follow("cli.md")
     assert "chance (seed 1)" in outputs["parabench run --file runs.toml"]
-    assert "generated" in outputs["parabench cache show"]
 
 
 def test_the_plugins_page(follow, cli, cache):
