@@ -105,7 +105,8 @@ def test_the_result_keeps_each_aggregations_score_and_the_path(model, clips):
 
 
 def test_layer_fusion_is_unsure_of_audio_unlike_its_training_set(clips, tmp_path):
-    model = pb.train(toy_task(clips, pb.TrainTest()), "layer-fusion", options={"extractor": Bands}, out="model.npz")
+    options = {"extractor": "spectrogram:input=mel"}
+    model = pb.train(toy_task(clips, pb.TrainTest()), "layer-fusion", options=options, out="model.npz")
     alike = write_tone(tmp_path / "alike.wav", 300, 100)
     unlike = tmp_path / "unlike.wav"
     soundfile.write(unlike, np.random.default_rng(0).uniform(-0.9, 0.9, pb.SAMPLE_RATE), pb.SAMPLE_RATE)
