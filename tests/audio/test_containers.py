@@ -128,6 +128,11 @@ def test_what_follows_the_audio_of_a_wav_is_not_taken_for_audio(tail):
     assert inspect(saved(encoded(sweep(1)) + tail)).seconds == 1
 
 
+def test_wavs_joined_end_to_end_are_not_cut_to_the_first():
+    with pytest.raises(pb.ParabenchError, match="several WAV files"):
+        inspect(saved(encoded(sweep(1)) * 2))
+
+
 def test_an_aiff_from_a_pipe_and_an_rf64_with_a_wrong_count_are_read():
     content = bytearray(encoded(sweep(1), "AIFF"))
     for mark, size in ((b"FORM", 0x7F000050), (b"SSND", 0x7F000008)):

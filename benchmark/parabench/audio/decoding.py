@@ -138,7 +138,8 @@ class _Mono:
             if self._channel is not None:
                 yield np.ascontiguousarray(block[:, self._channel])
                 continue
-            total = reduce(np.add, block.T)
+            with np.errstate(all="ignore"):  # `inspect` names a file with infinite samples.
+                total = reduce(np.add, block.T)
             self._energy_of_channels += float(np.einsum("ij,ij->", block, block))
             self._energy_of_sum += float(np.einsum("i,i->", total, total))
             yield total / self._track.channels

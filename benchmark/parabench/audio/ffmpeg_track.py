@@ -1,13 +1,12 @@
 """Lossy audio and video, through PyAV. A segment has the samples that decoding the whole file would give."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -36,26 +35,23 @@ class _Index(NamedTuple):
 
 
 @contextmanager
-def ffmpeg_track(path: Path, file: BinaryIO, *, ignore_length: bool) -> Iterator[_FfmpegTrack]:
-    file.seek(0)
+def ffmpeg_track(path: Path, *, ignore_length: bool) -> Iterator[_FfmpegTrack]:
     options = {"format_whitelist": _CONTAINERS}
     if ignore_length:
         options["ignore_length"] = "1"
     try:
-        with av.open(file, "r", container_options=options) as container:
-            yield _FfmpegTrack(container, path, os.fstat(file.fileno()), ignore_length)
+        with av.open(f"file:{path}", "r", container_options=options) as container:
+            yield _FfmpegTrack(container, path, ignore_length)
     except av.FFmpegError as error:
         raise ParabenchError(f"damaged, truncated or in no known audio format ({error.strerror})") from None
 
 
 class _FfmpegTrack:
-    def __init__(
-        self, container: av.container.InputContainer, path: Path, status: os.stat_result, ignore_length: bool
-    ) -> None:
+    def __init__(self, container: av.container.InputContainer, path: Path, ignore_length: bool) -> None:
         if not container.streams.audio:
             raise ParabenchError("it has no sound track")
         self._container, self._stream = container, container.streams.audio[0]
-        self._path, self._status, self._ignore_length = path, status, ignore_length
+        self._path, self._ignore_length = path, ignore_length
         self._bare = container.format.name in _BARE_STREAMS
         decoder = self._stream.codec_context
         if decoder is None or not decoder.sample_rate or not decoder.channels:
@@ -86,8 +82,9 @@ class _FfmpegTrack:
                 return
 
     def _index(self) -> _Index:
+        status = self._path.stat()
         with _INDEX_LOCK:
-            return _index_of(self._path, self._ignore_length, self._status.st_size, self._status.st_mtime_ns)
+            return _index_of(self._path.absolute(), self._ignore_length, status.st_size, status.st_mtime_ns)
 
     def build_index(self) -> _Index:
         marks, position, due = [], 0, 0.0
@@ -163,12 +160,12 @@ class _FfmpegTrack:
 
 def _frames_of(path: Path, ignore_length: bool) -> Iterator[av.AudioFrame]:
     """Starts afresh, for a file in which seeking has missed its mark, such as a chained Ogg."""
-    with path.open("rb") as file, ffmpeg_track(path, file, ignore_length=ignore_length) as track:
+    with ffmpeg_track(path, ignore_length=ignore_length) as track:
         yield from track.all_frames()
 
 
 @lru_cache(maxsize=4096)
 def _index_of(path: Path, ignore_length: bool, size: int, modified: int) -> _Index:
     """Decodes the file once for all its segments. An hour's index takes 170 kB."""
-    with path.open("rb") as file, ffmpeg_track(path, file, ignore_length=ignore_length) as track:
+    with ffmpeg_track(path, ignore_length=ignore_length) as track:
         return track.build_index()

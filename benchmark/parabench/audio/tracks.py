@@ -56,7 +56,7 @@ def open_track(path: Path) -> Iterator[Track]:
                 with sound:
                     yield _SndfileTrack(sound, file)
             else:
-                with ffmpeg_track(path, file, ignore_length=stale) as track:
+                with ffmpeg_track(path, ignore_length=stale) as track:
                     yield track
     except OSError as error:
         raise ParabenchError(str(error.strerror).lower()) from None
@@ -65,7 +65,7 @@ def open_track(path: Path) -> Iterator[Track]:
 def _suits_libsndfile(path: Path, head: bytes) -> bool:
     """It reads only the first link of a chained Ogg, and misjudges the length of MP3, also inside a WAV."""
     if head.startswith(b"OggS"):
-        return not _has_second_ogg_stream(path, path.stat().st_mtime_ns)
+        return not _has_second_ogg_stream(path.absolute(), path.stat().st_mtime_ns)
     wraps_mp3 = head[8:16] == b"WAVEfmt " and head[20:22] == b"\x55\0"
     return head.startswith(_LIBSNDFILE_MARKS) and not wraps_mp3
 

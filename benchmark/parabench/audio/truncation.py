@@ -11,6 +11,7 @@ from parabench.util.errors import ParabenchError
 _SIZE_MISMATCH = re.compile(r"(?m)^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)")
 _SPHERE_HEADER_BYTES = 1024
 _LONGEST_OGG_PAGE = 65_307
+_CHUNK_NAME = re.compile(rb"[\w ]{4}")
 _LONGEST_JUNK = 512
 """Bytes after a WAV's audio that are not worth taking for more audio."""
 
@@ -48,16 +49,19 @@ def wav_header_is_stale(file: BinaryIO) -> bool:
     while name != b"data":
         file.seek(place)
         name, length = file.read(4), int.from_bytes(file.read(4), "little")
-        place += 8 + length
-        if size - place <= _LONGEST_JUNK:
+        end = place + 8 + length
+        if size - end <= _LONGEST_JUNK or not _CHUNK_NAME.match(name):
             return False
-        place += length % 2
-    # One byte early, since not every writer pads a chunk of odd length.
-    file.seek(place - length % 2)
-    rest = file.read(1 << 20)
+        place = end + length % 2
+    file.seek(end)
+    rest = file.read(16)
     if length % 2:
+        # Not every writer pads a chunk of odd length.
         rest = rest.removeprefix(b"\0")
-    is_chunk = re.match(rb"[\w ]{4}", rest) and int.from_bytes(rest[4:8], "little") <= size - place
-    is_tag = rest.startswith((b"ID3", b"TAG", b"APETAGEX", b"LIST"))
-    is_padding = not rest.strip(b"\0")
-    return not (is_chunk or is_tag or is_padding)
+    if rest.startswith(b"RIFF"):
+        raise ParabenchError("it is several WAV files joined end to end. Join them with an audio program instead")
+    is_chunk = _CHUNK_NAME.match(rest) and int.from_bytes(rest[4:8], "little") <= size - end
+    if is_chunk or rest.startswith((b"ID3", b"TAG", b"APETAGEX", b"LIST")):
+        return False
+    # Zeros alone are padding.
+    return any(block.strip(b"\0") for block in iter(lambda: file.read(1 << 16), b""))
