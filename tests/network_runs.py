@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
 import parabench as pb
 from parabench.corpus.dataset import load_dataset
 from parabench.features.store import FeatureStore
+from parabench_methods.networks.image_learner import ImageLearner, read_images, row_statistics
+from parabench_methods.networks.methods import ResNet34
 from parabench_methods.networks.stepper import Stepper
 from toys import held_out, tone_clips, toy_task
 
@@ -32,6 +35,15 @@ def training_set(task=None, device="cpu", precision="fp32"):
     dataset = load_dataset(task or tone_task(), None)
     store = FeatureStore(dataset.sources, pb.Runtime(device, precision))
     return dataset.training_set(store, dataset.folds[0], 0, Path("scratch").absolute())
+
+
+def tiny(kind=ResNet34, **options):
+    return kind(**{"preset": "demo", "width": 4, "epochs": 4, **options})
+
+
+def image_learner_of(method, train):
+    images = read_images(train, method.extractors())
+    return ImageLearner(method.design(), train, images, row_statistics(images, np.arange(len(train))))
 
 
 def count_steps(monkeypatch, interrupt_at=None):

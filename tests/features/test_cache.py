@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import soundfile
 
 import parabench as pb
 from parabench.corpus import audio_facts
+from parabench.corpus.dataset import load_dataset
 from parabench.features import shards, store
 from toys import Bands, Centroid, outputs_of, run_toy, tone_clips, toy_task, write_tone
 
@@ -170,16 +172,27 @@ def test_no_altered_byte_gives_wrong_features_or_a_crash(tmp_path):
     assert caught > len(sound) / 2
 
 
-def test_features_that_do_not_fit_in_memory_are_read_again(clips, monkeypatch):
-    _, outputs = extracted(clips)
-    monkeypatch.setattr(store, "MEMORY_BYTES", 0)
-    assert extracted(clips) == (0, outputs)
+@pytest.mark.parametrize(("parts_that_fit", "reads"), [(3, 3), (2, 5), (0, 6)])
+def test_features_that_do_not_fit_in_memory_are_read_again(clips, monkeypatch, parts_that_fit, reads):
+    dataset, extractor = load_dataset(toy_task(clips), None), Bands(aggregations="mean,std,max")
+    expected = dataset.view(store.FeatureStore(dataset.sources, pb.Runtime()), np.arange(24)).features(extractor)
+    monkeypatch.setattr(store, "MEMORY_BYTES", parts_that_fit * expected.nbytes // 3)
+    view = dataset.view(store.FeatureStore(dataset.sources, pb.Runtime()), np.arange(24))
+    with patch.object(shards.ShardFolder, "read", autospec=True, side_effect=shards.ShardFolder.read) as read:
+        for _ in range(2):
+            for (_, values), wanted in zip(view.parts(extractor), np.hsplit(expected, 3), strict=True):
+                np.testing.assert_array_equal(values, wanted)
+                values[:] = 0  # A method may change what it is given.
+    assert read.call_count == reads
 
 
-def test_a_second_run_decodes_no_audio(clips, monkeypatch):
+def test_a_second_run_opens_no_audio(clips):
     _, outputs = extracted(clips)
-    monkeypatch.setattr(soundfile, "SoundFile", None)
-    assert extracted(clips) == (0, outputs)
+    decoders = patch("soundfile.SoundFile", side_effect=AssertionError), patch("av.open", side_effect=AssertionError)
+    with decoders[0], decoders[1]:
+        assert extracted(clips) == (0, outputs)
+        with pytest.raises(AssertionError):
+            extracted(clips, bands=4)
 
 
 def test_chunks_reach_the_end_of_a_long_clip_and_know_their_owner(clips):

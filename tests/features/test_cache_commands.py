@@ -48,8 +48,8 @@ def test_a_run_after_pruning_predicts_the_same(cli, task):
 
 
 def test_prune_spares_what_parabench_did_not_write(cli, task, tmp_path):
-    shelf, root = features()["bands=4"].folder, pb.cache_root()
-    mine = [root / "a.txt", root / "features" / "mine" / "a.npz", root / "runs" / "monday" / "a.csv", shelf / "b.npz"]
+    folder, root = features()["bands=4"].folder, pb.cache_root()
+    mine = [root / "a.txt", root / "features" / "mine" / "a.npz", root / "runs" / "monday" / "a.csv", folder / "b.npz"]
     for file in mine:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("mine")

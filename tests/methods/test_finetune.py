@@ -3,13 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+import transformers
+from transformers.models.wav2vec2.modeling_wav2vec2 import _compute_mask_indices
 
 import parabench as pb
 from network_runs import DEVICES, count_steps, one_thread, tone_task, training_set  # noqa: F401
 from parabench_methods.encoders import load_encoder
 from parabench_methods.features.transformer import Transformer
 from parabench_methods.networks.finetune import EncoderLearner, embed, finetune
+from parabench_methods.networks.masking import drop_layers, spec_augment
 from parabench_methods.networks.objective import Objective
+from parabench_methods.networks.process import seed_all
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 from tiny_models import CONFIGS, save_tiny_model
@@ -79,6 +83,52 @@ def test_a_padded_batch_gives_the_gradient_of_its_clips_one_by_one(tmp_path):
         stepper.step(learner.draw(rows, np.random.default_rng(0)), 0.0)
         gradients.append([parameter.grad.clone() for parameter in stepper.parameters])
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize(("length", "share"), [(8, 0.05), (150, 0.05), (400, 0.3)])
+def test_as_many_frames_are_masked_as_by_transformers(length, share):
+    seed_all(0)
+    config = transformers.Wav2Vec2Config(mask_time_prob=share, mask_feature_prob=0.5)
+    masked = spec_augment(torch.ones(200, 400, 40), [length] * 200, config, torch.full((40,), 2.0))
+    spans = (masked == 2).any(2).float()
+    expected = _compute_mask_indices((200, length), share, 10, min_masks=2).mean() if length > 10 else 0
+    assert spans[:, :length].mean() == pytest.approx(expected, rel=0.03)
+    assert not spans[:, length:].any()
+    assert (masked == 0).float().mean() == pytest.approx(_compute_mask_indices((200, 40), 0.5, 10).mean(), rel=0.1)
+
+
+def test_layers_are_dropped_at_the_configured_rate_and_only_meanwhile():
+    seed_all(0)
+    blocks = torch.nn.Sequential(*(torch.nn.Linear(1, 1) for _ in range(200))).requires_grad_(False)
+    for block in blocks:
+        block.weight[:] = block.bias[:] = 1
+    with drop_layers(blocks, transformers.Wav2Vec2Config(layerdrop=0.25)):
+        assert 135 < blocks(torch.zeros(1)) < 165
+    assert blocks(torch.zeros(1)) == 200
+
+
+@pytest.mark.parametrize("setting", [{}, {"apply_spec_augment": True}, {"layerdrop": 1.0}])
+def test_training_masks_and_drops_as_the_model_says_and_evaluation_does_not(setting, tmp_path):
+    model = tiny_model("wav2vec2", tmp_path)
+    config = transformers.AutoConfig.from_pretrained(model)
+    config.update({name: 0.0 for name in config.to_dict() if name.endswith("dropout")})
+    config.update({"apply_spec_augment": False, "layerdrop": 0.0} | setting)
+    config.save_pretrained(model)
+    body = EncoderLearner(training_set(), Transformer(model=model)).build().body
+    waveforms = [np.random.default_rng(0).normal(size=8000).astype("f4")]
+    before, trained, after = (body.train(mode)(waveforms) for mode in (False, True, False))
+    assert torch.equal(before, after)
+    assert torch.allclose(before, trained, atol=1e-5) == (not setting)
+
+
+def test_a_fold_never_starts_from_what_another_learnt(tmp_path):
+    model, train = tiny_model("whisper", tmp_path), training_set()
+    other = replace(train, labels=1 - train.labels)
+    first, _, again = (
+        finetune(replace(side, scratch=tmp_path / str(number)), model, epochs=1, lr=1e-2, **PLAIN).state
+        for number, side in enumerate([train, other, train])
+    )
+    np.testing.assert_equal(again, first)
 
 
 def test_a_long_clip_trains_on_stretches_from_all_over_it(tmp_path):

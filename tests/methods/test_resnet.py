@@ -10,10 +10,9 @@ import transformers
 from sklearn.utils.class_weight import compute_class_weight
 
 import parabench as pb
-from network_runs import DEVICES, count_steps, one_thread, tone_task, training_set  # noqa: F401
+from network_runs import DEVICES, count_steps, image_learner_of, one_thread, tiny, tone_task, training_set  # noqa: F401
 from parabench_methods.features.spectrogram import Spectrogram
 from parabench_methods.networks import loop
-from parabench_methods.networks.image_learner import ImageLearner, read_images, row_statistics
 from parabench_methods.networks.images import SpectrogramImage
 from parabench_methods.networks.learner import Network
 from parabench_methods.networks.methods import ResNet34, ResNet101
@@ -21,21 +20,12 @@ from parabench_methods.networks.objective import Objective
 from parabench_methods.networks.process import reproducible
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
-from toys import tone_clips, write_tone
-
-
-def tiny(kind=ResNet34, **options):
-    return kind(**{"preset": "demo", "width": 4, "epochs": 4, **options})
+from toys import tone_clips, toy_task, write_tone
 
 
 def curves(model):
     """The held-out scores and the training losses of a model with one recipe."""
     return [values for figure in model.figures for values in figure.series.values()]
-
-
-def image_learner_of(method, train):
-    images = read_images(train, method.extractors())
-    return ImageLearner(method.design(), train, images, row_statistics(images, np.arange(len(train))))
 
 
 @pytest.mark.parametrize("input", ["spectrogram", "mel", "mfcc"])
@@ -82,10 +72,10 @@ def test_steps_equal_a_plain_loop(pieces, device):
     with reproducible(learner), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
         torch.manual_seed(0)
         network = learner.build()
-        plain = copy.deepcopy(network)
-        optimizer = torch.optim.SGD(plain.parameters(), 0.001, momentum=0.9, weight_decay=5e-4)
+        plain, first = copy.deepcopy(network), copy.deepcopy(network.state_dict())
+        optimizer = torch.optim.SGD(plain.parameters(), 0.001, momentum=0.9, weight_decay=0.5)
         objective = Objective(train.task, train.labels, rows, learner.device)
-        stepper = Stepper(learner, network, objective, Recipe(1, "sgd", 0.001), 8)
+        stepper = Stepper(learner, network, objective, Recipe(1, "sgd", 0.5, weight_decay=0.5), 8)
         stepper.pieces = pieces
         network.train()
         for draws in learner.draw(np.array([rows[:8], rows[5:], rows[2:10]]), np.random.default_rng(0)):
@@ -96,7 +86,10 @@ def test_steps_equal_a_plain_loop(pieces, device):
             loss.backward()
             optimizer.step()
             assert stepper.step(draws, 0.001).item() == pytest.approx(loss.item(), rel=1e-3)
-    torch.testing.assert_close(network.state_dict(), plain.state_dict(), rtol=1e-3, atol=1e-5)
+    # Three steps hardly move a weight, so it is the moves that must agree.
+    for name, start in first.items():
+        move, expected = ((each.state_dict()[name] - start).float() for each in (network, plain))
+        assert (move - expected).norm() <= 0.01 * expected.norm(), name
 
 
 def test_held_out_speakers_choose_the_epoch_and_teach_nothing():
@@ -162,6 +155,31 @@ def test_refitting_trains_on_the_held_out_speakers_too(monkeypatch):
     tiny(epochs=1, refit=True).fit(train)
     first, second = (sorted(draws[:, 0].tolist()) for draws in steps)
     assert (first, second) == (train.tuning[0].train.tolist(), list(range(len(train))))
+
+
+@pytest.mark.parametrize(("dev", "refit", "trials"), [("s3", "auto", 2), ("s3", False, 1), (None, "auto", 1)])
+def test_a_dev_split_is_trained_on_in_the_end(dev, refit, trials, tmp_path, monkeypatch):
+    sides = {dev: "dev", "s4": "test", "s5": "test"}
+    clips = [replace(clip, split=sides.get(clip.speaker, "train")) for clip in tone_clips(tmp_path / "audio")]
+    train, steps = training_set(toy_task(clips, pb.TrainTest())), count_steps(monkeypatch)
+    tiny(epochs=1, refit=refit).fit(train)
+    assert [len(draws) for draws in steps] == [12, 16][:trials]
+
+
+def test_trimming_gives_the_image_of_the_sound_alone():
+    sound = np.random.default_rng(0).normal(size=9600).astype("f4")
+    [whole], [trimmed] = tiny().extractors(), tiny(trim=True).extractors()
+    np.testing.assert_array_equal(trimmed.extract(np.pad(sound, 6400)), whole.extract(sound))
+    assert np.abs(whole.extract(np.pad(sound, 6400)) - whole.extract(sound)).max() > 50
+
+
+def test_a_result_says_what_this_network_is():
+    assert ResNet34().describe().startswith("The pretrained timm/resnet34.a1_in1k is trained for up to 30 epochs")
+    assert "width 16, from random weights" in ResNet34(preset="quick").describe()
+    seen = [ResNet34(**options).seen_corpora() for options in ({}, {"preset": "quick"}, {"backbone": "own/model"})]
+    assert seen == [("ImageNet",), (), None]
+    spelled_out = ResNet34(preset="quick", size=96, epochs=3, refit="auto")
+    assert spelled_out.effective_options() == {"preset": "quick", "epochs": 3}
 
 
 def test_augmentation_changes_training_images_only():

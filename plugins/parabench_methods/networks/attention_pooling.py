@@ -28,6 +28,19 @@ class AttentionPooling(pb.Method):
     def extractors(self) -> list[pb.Extractor]:
         return [named_extractor(self.extractor, model=self.model, layers=self.layer)]
 
+    def unused_options(self) -> set[str]:
+        return {"model", "layer"}  # They act only through the extractor's options.
+
+    def describe(self) -> str:
+        [extractor] = self.extractors()
+        source = f"the {extractor.name} extractor"
+        if layers := getattr(extractor, "layers", None):
+            source = f"layer {layers[0]} of {' and '.join(extractor.models()) or extractor.name}"
+        return f"Attention with {self.heads} heads pools the frames of {source}, and a linear layer reads the result."
+
+    def seen_corpora(self) -> tuple[str, ...] | None:
+        return None if self.extractors()[0].models() else ()
+
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         frames = train.frames(*self.extractors())
         statistics = frame_statistics(frames)
