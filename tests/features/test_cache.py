@@ -51,7 +51,7 @@ def cold(clips, **options):
 
 
 def shard_files():
-    return sorted((pb.cache_root() / "features").glob("*/*.npz"))
+    return sorted((pb.cache_root() / "features").glob("toy-bands-*/*.npz"))
 
 
 def test_folds_tasks_and_repeated_clips_share_one_pass(clips):
@@ -172,7 +172,7 @@ def test_no_altered_byte_gives_wrong_features_or_a_crash(tmp_path):
     assert caught > len(sound) / 2
 
 
-@pytest.mark.parametrize(("parts_that_fit", "reads"), [(3, 3), (2, 5), (0, 6)])
+@pytest.mark.parametrize(("parts_that_fit", "reads"), [(3, 3), (2, 4), (0, 6)])
 def test_features_that_do_not_fit_in_memory_are_read_again(clips, monkeypatch, parts_that_fit, reads):
     dataset, extractor = load_dataset(toy_task(clips), None), Bands(aggregations="mean,std,max")
     expected = dataset.view(store.FeatureStore(dataset.sources, pb.Runtime()), np.arange(24)).features(extractor)

@@ -18,7 +18,7 @@ def task(tmp_path):
 
 
 def features():
-    return {entry.settings: entry for entry in pb.cache_entries() if entry.kind == "features"}
+    return {entry.settings: entry for entry in pb.cache_entries() if entry.name == "toy-bands"}
 
 
 def test_show_lists_each_setting_with_its_size(cli, task):

@@ -34,9 +34,9 @@ def test_it_finds_the_few_frames_that_hold_the_label(device, tmp_path):
     """Of twelve tones, only the one that comes with a whistle tells the class."""
     clips, random = tone_clips(tmp_path / "audio", takes=12), np.random.default_rng(0)
     for clip in clips:
-        hertz = random.choice([500, 1500, 2500, 3500], 12)
+        hertz = random.uniform(200, 4000, 12)
         beep = random.integers(12)
-        hertz[beep] = {"low": 500, "high": 1500}[clip.label]
+        hertz[beep] = {"low": 500, "high": 1500}[clip.label] + random.uniform(-300, 300)
         phases = 2 * np.pi * np.arange(256) / 16_000
         frames = 0.3 * np.sin(hertz[:, None] * phases) + random.normal(0, 0.01, (12, 256))
         frames[beep] += 0.3 * np.sin(7500 * phases)
@@ -56,10 +56,11 @@ def test_it_learns_values_and_extracts_no_pooled_features(tmp_path):
 def test_a_saved_model_over_an_encoder_labels_each_clip_by_itself(tmp_path):
     save_tiny_model("whisper", tmp_path / "model")
     pb.train(tone_task(), "attention-pooling", options={"model": tmp_path / "model", "layer": 2}, out="tones.model")
-    files = [write_tone(tmp_path / "new" / f"{hertz}.wav", hertz, 99, hertz / 2000) for hertz in (340, 1540)]
+    files = [write_tone(tmp_path / "new" / f"{hertz}.wav", hertz, seed=99) for hertz in (340, 1540)]
+    files.append(write_tone(tmp_path / "long.wav", 800, seconds=2))
     model = pb.load_model("tones.model")
     together, alone = model.predict(files).outputs, model.predict(files[0]).outputs
-    assert together.argmax(1).tolist() == [0, 1]
+    assert together[:2].argmax(1).tolist() == [0, 1]
     np.testing.assert_array_equal(together[0], alone[0])
 
 

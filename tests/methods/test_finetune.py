@@ -13,7 +13,6 @@ from parabench_methods.features.transformer import Transformer
 from parabench_methods.networks.finetune import EncoderLearner, embed, finetune
 from parabench_methods.networks.masking import drop_layers, spec_augment
 from parabench_methods.networks.objective import Objective
-from parabench_methods.networks.process import seed_all
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 from tiny_models import CONFIGS, save_tiny_model
@@ -87,7 +86,8 @@ def test_a_padded_batch_gives_the_gradient_of_its_clips_one_by_one(tmp_path):
 
 @pytest.mark.parametrize(("length", "share"), [(8, 0.05), (150, 0.05), (400, 0.3)])
 def test_as_many_frames_are_masked_as_by_transformers(length, share):
-    seed_all(0)
+    torch.manual_seed(0)
+    np.random.seed(0)
     config = transformers.Wav2Vec2Config(mask_time_prob=share, mask_feature_prob=0.5)
     masked = spec_augment(torch.ones(200, 400, 40), [length] * 200, config, torch.full((40,), 2.0))
     spans = (masked == 2).any(2).float()
@@ -98,7 +98,7 @@ def test_as_many_frames_are_masked_as_by_transformers(length, share):
 
 
 def test_layers_are_dropped_at_the_configured_rate_and_only_meanwhile():
-    seed_all(0)
+    torch.manual_seed(0)
     blocks = torch.nn.Sequential(*(torch.nn.Linear(1, 1) for _ in range(200))).requires_grad_(False)
     for block in blocks:
         block.weight[:] = block.bias[:] = 1

@@ -15,7 +15,6 @@ from parabench_methods.encoders.devices import dtype_of, on_device
 from parabench_methods.encoders.kernels import freeze
 from parabench_methods.encoders.layout import CONV, Part
 from parabench_methods.encoders.pooling import PoolingPass
-from parabench_methods.encoders.pretrained import load_config
 from parabench_methods.features.transformer import Transformer
 from parabench_methods.networks.learner import Learner, Network, Weights, stretch
 from parabench_methods.networks.loop import train_network
@@ -67,10 +66,9 @@ def _means(encoder: Encoder, clips: pb.Clips, settings: Transformer, layers: Seq
 
 
 class LastLayerMean(nn.Module):
-    def __init__(self, encoder: Encoder, config: Any) -> None:
+    def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder: Any = encoder
-        self.config = config
         for module in encoder.front_end():
             module.requires_grad_(False)
 
@@ -82,17 +80,16 @@ class LastLayerMean(nn.Module):
         return self
 
     def forward(self, waveforms: Sequence[np.ndarray]) -> torch.Tensor:
-        # An encoder without blocks of its own runs transformers' forward pass, which masks and drops by itself.
+        # An encoder without blocks of its own runs transformers' forward pass, which drops layers by itself.
         blocks = getattr(self.encoder, "blocks", []) if self.training else []
-        with drop_layers(blocks, self.config) as hooks:
+        with drop_layers(blocks, self.encoder.config) as hooks:
             for number, frames, lengths in self.encoder.layers_of(waveforms):  # noqa: B007
-                if number == CONV and blocks and self.config.apply_spec_augment:
+                if number == CONV and blocks and self.encoder.config.apply_spec_augment:
                     hooks.enter_context(self.encoder.projection.register_forward_hook(partial(self._masked, lengths)))
         return torch.stack([clip[:length].float().mean(0) for clip, length in zip(frames, lengths, strict=True)])
 
     def _masked(self, lengths: list[int], projection: nn.Module, inputs: Any, frames: torch.Tensor) -> torch.Tensor:
-        learnt = getattr(self.encoder, "mask_embedding", None)
-        return spec_augment(frames, lengths, self.config, frames.new_zeros(()) if learnt is None else learnt)
+        return spec_augment(frames, lengths, self.encoder.config, self.encoder.mask_embedding)
 
 
 class EncoderLearner(Learner):
@@ -108,7 +105,7 @@ class EncoderLearner(Learner):
         # Loaded anew for each fold: an encoder that was kept would already know this fold's test speakers.
         encoder = load_encoder(checkpoint, runtime.device, torch.float32, None, self.settings.padded)
         self.longest = min(_LONGEST, encoder.window)
-        body = LastLayerMean(encoder, load_config(checkpoint)).eval()
+        body = LastLayerMean(encoder).eval()
         with torch.no_grad():
             dimensions = body([np.zeros(pb.SAMPLE_RATE // 10, np.float32)]).shape[1]
         return Network(body, dimensions, self.clips.task).to(self.device)

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import numpy as np
 import torch
 import torch.utils.deterministic
 
@@ -22,7 +21,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 @contextmanager
 def reproducible(learner: Learner) -> Iterator[None]:
-    """Take over the random generators, torch's threads and its choice of kernels.
+    """Take over torch's random generators, threads and choice of kernels.
 
     They belong to the process, so folds on several threads of one worker take turns.
     """
@@ -39,13 +38,7 @@ def reproducible(learner: Learner) -> Iterator[None]:
         else:
             stack.enter_context(torch.random.fork_rng([]))
             stack.enter_context(_memory_kept())
-        stack.callback(np.random.set_state, np.random.get_state())
         yield
-
-
-def seed_all(seed: int) -> None:
-    torch.manual_seed(seed)
-    np.random.seed(seed)  # transformers draws its masks from numpy's generator.
 
 
 @contextmanager

@@ -13,7 +13,6 @@ import parabench as pb
 from parabench_methods.networks.device_check import check_device
 from parabench_methods.networks.learner import Learner, Weights
 from parabench_methods.networks.objective import Objective, predictions
-from parabench_methods.networks.process import seed_all
 from parabench_methods.networks.recipe import Recipe
 from parabench_methods.networks.stepper import Stepper
 
@@ -81,7 +80,7 @@ class Trial:
         return history
 
     def _stepper(self) -> Stepper:
-        seed_all(self.train.seed)
+        torch.manual_seed(self.train.seed)
         network = self.learner.build()
         for module in network.modules():
             if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
@@ -95,7 +94,7 @@ class Trial:
     def _epoch(self, stepper: Stepper, epoch: int) -> Iterator[torch.Tensor]:
         """Yield each step's loss. All chance follows from the seed and the epoch's number."""
         random = np.random.default_rng([self.train.seed, epoch])
-        seed_all(int(random.integers(2**32)))
+        torch.manual_seed(int(random.integers(2**32)))
         # The last batch is filled up from the first: one shape for all, and never a batch of one.
         rows = np.resize(random.permutation(self.split.train), (self.steps, self.batch))
         stepper.network.train()
