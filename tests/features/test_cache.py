@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 import parabench as pb
+from parabench.audio.decoding import Source
 from parabench.corpus import audio_facts
 from parabench.corpus.dataset import load_dataset
 from parabench.features import shards, store
@@ -193,6 +194,17 @@ def test_a_second_run_opens_no_audio(clips):
         assert extracted(clips) == (0, outputs)
         with pytest.raises(AssertionError):
             extracted(clips, bands=4)
+
+
+def test_a_source_of_another_kind_is_loaded_its_own_way(clips):
+    class Doubled(Source):
+        def load(self):
+            return 2 * super().load()
+
+    sources = [Doubled(clips[0].path, None, None, seconds, str(seconds)) for seconds in (0.2, 100)]
+    CALLS.clear()
+    store.FeatureStore(sources, pb.Runtime()).prepare([Counted()])
+    np.testing.assert_array_equal(CALLS, [2 * pb.read_waveform(clips[0].path)] * 2)
 
 
 def test_chunks_reach_the_end_of_a_long_clip_and_know_their_owner(clips):

@@ -109,7 +109,8 @@ def _check_numbers(extractor: Extractor, source: Source, values: np.ndarray) -> 
 def _waveforms(sources: Sequence[Source]) -> Iterator[np.ndarray]:
     """Decode ahead of the extractor, except for long clips, of which few fit in memory."""
     long = sum(source.seconds > _LONG_CLIP_SECONDS for source in sources)
-    yield from map(Source.load, sources[:long])
+    for source in sources[:long]:
+        yield source.load()
     groups = (sources[first : first + 8] for first in range(long, len(sources), 8))
-    for waveforms in thread_map(lambda group: [*map(Source.load, group)], groups, threads=min(4, cpu_count())):
+    for waveforms in thread_map(lambda group: [each.load() for each in group], groups, threads=min(4, cpu_count())):
         yield from waveforms

@@ -89,7 +89,8 @@ class LastLayerMean(nn.Module):
         return torch.stack([clip[:length].float().mean(0) for clip, length in zip(frames, lengths, strict=True)])
 
     def _masked(self, lengths: list[int], projection: nn.Module, inputs: Any, frames: torch.Tensor) -> torch.Tensor:
-        return spec_augment(frames, lengths, self.encoder.config, self.encoder.mask_embedding)
+        learnt = self.encoder.mask_embedding
+        return spec_augment(frames, lengths, self.encoder.config, frames.new_zeros(()) if learnt is None else learnt)
 
 
 class EncoderLearner(Learner):
