@@ -12,7 +12,7 @@ lazy from scipy import signal
 from parabench.audio.decoding import SAMPLE_RATE
 from parabench.util.errors import ParabenchError, unknown_name
 
-CHANGES_VERSION = 1
+CHANGES_VERSION = 2
 """Features of changed audio are cached under it, so raise it when a change comes to sound different."""
 _REVERB_SECONDS = 0.5
 """The time in which the room's echo falls by 60 dB, as in a living room."""

@@ -50,7 +50,8 @@ def beating_chance(outputs: Mapping[str, Outputs], chance: Outputs, tests: int) 
 
 
 def column_cells(clips: Sequence[Clip]) -> dict[str, list[str]]:
-    names = dict.fromkeys(name for clip in clips for name in clip.columns)
+    """A column called `speaker` is a part of the speakers' ids, which the folds keep apart."""
+    names = dict.fromkeys(name for clip in clips for name in clip.columns if name != "speaker")
     return {name: [clip.columns.get(name, "") for clip in clips] for name in names}
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from parabench.analysis.report.processes import spread
 from parabench.analysis.report.refitting import fitted_state
 from parabench.contracts.metric import Metric
 from parabench.contracts.protocols import SpeakerFolds
@@ -25,11 +27,8 @@ def permutation_test(
     experiment: Experiment, count: int, observed: float, metric: Metric
 ) -> tuple[Permutation, np.ndarray]:
     """The test, and the scores on shuffled labels. `observed` is the score of the run's first deal."""
-    scores = np.empty(count)
     with progress("Shuffled labels", count) as advance:
-        for number in range(count):
-            scores[number] = _shuffled_score(experiment, number, metric)
-            advance(1)
+        scores = np.array(spread(partial(_shuffled_score, experiment, metric), count, advance))
     lead = (scores - observed).round(9)
     # A shuffle that leaves the metric undefined counts against the method.
     worse = lead < 0 if metric.higher_is_better else lead > 0
@@ -45,7 +44,7 @@ def permutation_test(
     return test, scores
 
 
-def _shuffled_score(experiment: Experiment, number: int, metric: Metric) -> float:
+def _shuffled_score(experiment: Experiment, metric: Metric, number: int) -> float:
     dataset = shuffled(experiment.dataset, np.random.default_rng([experiment.seed, number]))
     outputs = [
         predict(experiment.method, fitted_state(experiment, dataset, fold), dataset.view(experiment.store, fold.test))
