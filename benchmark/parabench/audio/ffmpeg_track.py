@@ -132,16 +132,17 @@ class _FfmpegTrack:
 
     def _all_packets(self) -> Iterator[av.Packet]:
         """The sound's packets. Raises after the last one if the file has ended early."""
-        latest = {}
+        ends = {}
         for packet in self._container.demux():
             if packet.pts is not None:
-                latest[packet.stream_index] = packet
+                ends[packet.stream_index] = packet.pts + (packet.duration or 0)
             if packet.stream is self._stream:
                 if packet.is_corrupt and self.codec != "mp3" and not self._ignore_length:
                     raise ParabenchError("damaged or truncated: it holds an incomplete packet")
                 yield packet
+        streams = self._container.streams
         # A video's picture may outlast its sound.
-        reached = max((float((p.pts + (p.duration or 0)) * p.time_base) for p in latest.values()), default=0.0)
+        reached = max((float(end * (streams[index].time_base or 0)) for index, end in ends.items()), default=0.0)
         if self.stated_seconds > reached + _SLACK_SECONDS:
             raise ParabenchError(f"truncated: it holds {reached:.2f} of its {self.stated_seconds:.2f} s")
 
