@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 import unicodedata
@@ -7,31 +6,10 @@ import pytest
 import soundfile
 
 import parabench as pb
+from own_corpora import column, load, write
 from parabench.corpus.dataset import load_dataset
 from parabench.readers.table_task import TableTask
-from toys import Centroid, tone_clips, write_tone
-
-
-@pytest.fixture
-def rows(tmp_path):
-    clips = tone_clips(tmp_path / "corpus" / "wav")
-    return [{"file": f"wav/{clip.name}", "speaker": clip.speaker, "pitch": clip.label} for clip in clips]
-
-
-def write(rows, path="corpus/labels.csv"):
-    with open(path, "w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-    return path
-
-
-def load(rows, data=None, **options):
-    return load_dataset(TableTask(table=write(rows), target="pitch", **options), data)
-
-
-def column(rows, name, value):
-    return [{**row, name: value(number, row)} for number, row in enumerate(rows)]
+from toys import Centroid, write_tone
 
 
 def test_runs_from_the_command_line_and_records_no_path(rows, tmp_path, cli):

@@ -95,6 +95,65 @@ def test_a_quoted_cell_may_hold_a_line_break(tmp_path):
     assert (table.texts("file"), list(table.lines)) == (["a.wav", "b.wav"], [2, 4])
 
 
+@pytest.mark.parametrize("written", ["1,000.5", "1.000,5", "1 000,5", "1\u202f000.5", "1'000.5", "\uff11000.5"])
+def test_numbers_in_groups_of_three_are_read(written, tmp_path):
+    assert table_of(tmp_path, f"file;level\na.wav;{written}\n").numbers("level") == [1000.5]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [('"So it', '"goes', "on"), ('"So it', "goes", 'on"'), ("So it", "goes", '"on'), ('"So it', "goes", "on")],
+)
+def test_quotation_marks_in_an_unquoted_table_swallow_no_row(sentences, tmp_path):
+    lines = (f"{number}.wav\t{sentence}\ts{number}\n" for number, sentence in enumerate(sentences))
+    table = table_of(tmp_path, "file\tsentence\tspeaker\n" + "".join(lines), "table.tsv")
+    assert (table.texts("speaker"), table.texts("sentence")) == (["s0", "s1", "s2"], list(sentences))
+
+
+def test_a_long_cell_is_read(tmp_path):
+    assert table_of(tmp_path, f"file,speaker,text\na.wav,1,{'x' * 150_000}\n").texts("text") == ["x" * 150_000]
+
+
+def test_arff_with_old_line_ends(tmp_path):
+    text = "@relation r\r@attribute file string\r@attribute speaker string\r@data\r'a b.wav',03\r"
+    assert table_of(tmp_path, text, "table.arff").rows == [["a b.wav", "03"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"file": "a.wav", "speaker": "03", "level": 1.50}, {"level": null, "speaker": 3, "file": "b.wav"}]',
+        '\ufeff{"file": "a.wav", "speaker": "03", "level": 1.50}\r\n\r\n{"file": "b.wav", "speaker": 3, "level": NaN}',
+        '{"version": 1, "data": [{"file": "a.wav", "speaker": "03", "level": 1.5}, {"file": "b.wav", "speaker": 3}]}',
+        '{"u1": {"file": "a.wav", "speaker": "03", "level": 1.5}, "u2": {"file": "b.wav", "speaker": 3}}',
+        '{"file": {"0": "a.wav", "1": "b.wav"}, "speaker": {"0": "03", "1": 3}, "level": {"0": 1.5}}',
+        '{"file": ["a.wav", "b.wav"], "speaker": ["03", 3], "level": [1.5, null]}',
+        '{"columns": ["file", "speaker", "level"], "data": [["a.wav", "03", 1.5], ["b.wav", 3, null]]}',
+        '[["file", "speaker", "level"], ["a.wav", "03", 1.5], ["b.wav", 3, null]]',
+    ],
+)
+def test_the_layouts_of_json_read_alike(text, tmp_path):
+    table = table_of(tmp_path, text, "table.json")
+    assert table.texts("file") == ["a.wav", "b.wav"]
+    assert (table.texts("speaker"), table.numbers("level")) == (["03", "3"], [1.5, None])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.jsonl", '{"file": "a.wav"}\n{"file": "b.wav",}', "not valid JSON.*line 2"),
+        ("t.json", '{"a.wav": "sad", "a.wav": "glad"}', "the key 'a.wav' twice"),
+        ("t.json", '["a.wav", "b.wav"]', "an object per clip"),
+        ("t.json", "[]", "lists no clips"),
+        ("t.jsonl.gz", "{}", "not a readable gzip"),
+        ("t.parquet", CLEAN, "not a readable Parquet"),
+    ],
+)
+def test_records_that_cannot_be_read_name_the_cause(name, content, message, tmp_path):
+    with pytest.raises(pb.ParabenchError, match=message):
+        table_of(tmp_path, content, name)
+
+
 def test_a_damaged_workbook_is_named(tmp_path):
     with pytest.raises(pb.ParabenchError, match="not a readable xlsx workbook"):
         table_of(tmp_path, CLEAN, "table.xlsx")

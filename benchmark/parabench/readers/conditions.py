@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parabench.contracts.clip import Note
+from parabench.readers.table_labels import folded
 from parabench.readers.tables import Table, as_number
 from parabench.util.errors import ParabenchError, examples
 
@@ -98,11 +99,11 @@ class _Condition:
 
     def _among(self, column: str, cells: list[str], values: list[_Word]) -> np.ndarray:
         """Text matches in any letter case, and a number without quotes however it is written."""
-        keys = {cell: {cell.casefold(), as_number(cell)} - {None} for cell in set(cells)}
+        keys = {cell: {folded(cell), as_number(cell)} - {None} for cell in set(cells)}
         present, wanted = set().union(*keys.values()), set()
         for value in values:
             number = None if value.quoted else as_number(value.text)
-            key = value.text.strip().casefold() if number is None else number
+            key = folded(value.text) if number is None else number
             wanted.add(key)
             if key not in present and value.text:
                 self.absent.append(f"'{column}' is never {value.text}, but {examples(cells)}.")

@@ -1,12 +1,13 @@
 """lhotse manifests: cuts, or supervisions with their recordings beside them. Each supervision is a clip."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from parabench.readers.kaldi import decoded_file
 from parabench.readers.record_formats import flatten, json_objects
-from parabench.readers.tables import Table, table_of
+from parabench.readers.tables import Table, as_number, table_of
 from parabench.util.errors import ParabenchError
 
 type Entry = Mapping[str, Any]
@@ -49,17 +50,17 @@ def _from_cuts(cuts: Sequence[Entry]) -> Iterator[dict[str, str]]:
             raise ValueError(f"the cut {cut['id']} is mixed, padded or only features, so no one file holds its audio")
         whole = {"id": cut["id"], "start": 0, "duration": cut["duration"], "channel": cut.get("channel", 0)}
         for supervision in cut.get("supervisions") or [whole]:
-            clip = _clip(whole | supervision, cut["recording"], float(cut["start"]), float(cut["duration"]))
+            clip = _clip(whole | supervision, cut["recording"], _number(cut["start"]), _number(cut["duration"]))
             yield flatten(cut.get("custom") or {}) | clip
 
 
-def _clip(supervision: Entry, recording: Entry, offset: float, limit: float = float("inf")) -> dict[str, str]:
+def _clip(supervision: Entry, recording: Entry, offset: float, limit: float = math.inf) -> dict[str, str]:
     """A supervision's times count from `offset`. What lies before that, or `limit` after it, is not in its cut."""
     if any(transform["name"] != "Resample" for transform in recording.get("transforms") or ()):
         raise ValueError(f"the recording {recording['id']} is augmented. Give the manifest from before that step")
-    begins = float(supervision["start"])
-    start, end = offset + max(begins, 0), offset + min(begins + float(supervision["duration"]), limit)
-    to_the_end = abs(end - float(recording["duration"])) < _ROUNDING_SECONDS
+    begins = _number(supervision["start"])
+    start, end = offset + max(begins, 0), offset + min(begins + _number(supervision["duration"]), limit)
+    to_the_end = abs(end - _number(recording["duration"])) < _ROUNDING_SECONDS
     columns = {key: value for key, value in supervision.items() if key not in _NOT_COLUMNS}
     times = {"start": round(start, 9), "end": None if to_the_end else round(end, 9)}
     return flatten({**(supervision.get("custom") or {}), **columns, **times}) | _audio(supervision, recording)
@@ -68,9 +69,9 @@ def _clip(supervision: Entry, recording: Entry, offset: float, limit: float = fl
 def _audio(supervision: Entry, recording: Entry) -> dict[str, str]:
     """The file that holds the supervision's channels, and their place in it."""
     channel = supervision.get("channel", 0)
-    wanted = list(map(int, channel if isinstance(channel, list) else [channel]))
+    wanted = list(map(_number, channel if isinstance(channel, list) else [channel]))
     for source in recording["sources"]:
-        channels = list(map(int, source["channels"]))
+        channels = list(map(_number, source["channels"]))
         readers = {"file": lambda name: {"file": name}, "command": decoded_file}
         audio = readers[source["type"]](source["source"]) if source["type"] in readers else None
         if audio and set(wanted) == set(channels):
@@ -78,3 +79,9 @@ def _audio(supervision: Entry, recording: Entry) -> dict[str, str]:
         if audio and len(wanted) == 1 and wanted[0] in channels:
             return audio | {"channel": str(channels.index(wanted[0]))}
     raise ValueError(f"the audio of {supervision['id']} is not one file. parabench runs no command and opens no URL")
+
+
+def _number(value: object) -> float:
+    if (number := as_number(str(value))) is None:
+        raise ValueError(f"a time or a channel is {value}, which is no number")
+    return number

@@ -132,9 +132,10 @@ def _holds_a_row(cells: list[str], delimiter: str) -> bool:
 
 def _arff_rows(path: Path, text: str) -> Iterator[Row]:
     """The attributes' names, then the data."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     names = re.findall(r"""(?im)^[ \t]*@attribute[ \t]+('[^'\n]*'|"[^"\n]*"|[^\s{]+)""", text)
     yield 1, [name.strip("'\"") for name in names]
-    data = re.sub(r"(?m)^[ \t]*[@%][^\r\n]*", "", text)
+    data = re.sub(r"(?m)^[ \t]*[@%].*", "", text)
     yield from _text_rows(path, data, ",", quote='"' if re.search(r'(?m)^"', data) else "'")
 
 

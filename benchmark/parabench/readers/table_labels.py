@@ -47,7 +47,7 @@ def class_names(classes: Sequence[str], labels: Mapping[str, str]) -> dict[str, 
     names: dict[str, str] = {}
     problems = Problems()
     for old, new in labels.items():
-        alike = [name for name in classes if _spaced(name).casefold() == _spaced(old).casefold()]
+        alike = [name for name in classes if folded(name) == folded(old)]
         names |= {name: new for name in alike if name == old or name not in labels}
         if not alike:
             problems.append(unknown_name("class in the option labels", old, classes[:_MOST_CLASSES_SHOWN]))
@@ -68,7 +68,7 @@ def merge_spellings(cells: Sequence[str], what: str) -> tuple[list[str], list[No
     counts = Counter(cells)
     spellings: dict[str, list[str]] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        spellings.setdefault(_spaced(cell).casefold(), []).append(cell)
+        spellings.setdefault(folded(cell), []).append(cell)
     chosen = {cell: _spaced(group[0]) for group in spellings.values() for cell in group}
     merged = tuple(sorted(" = ".join(group) for group in spellings.values() if len(group) > 1))
     note = Note(text=f"Some {what} differ only in letter case or spacing, and count as one.", names=merged)
@@ -79,9 +79,14 @@ def look_alikes(names: set[str]) -> list[list[str]]:
     """Groups of names that differ only in how they are written, such as `03` and `3`, or `p_7` and `P07`."""
     groups: dict[str, list[str]] = {}
     for name in sorted(names):
-        key = re.sub(r"(?<=[^\W\d_])[ _-]+(?=\d)", "", _spaced(name).casefold())
+        key = re.sub(r"(?<=[^\W\d_])[ _-]+(?=\d)", "", folded(name))
         groups.setdefault(re.sub(r"(?<![\d.,])0+(?=\d)|[.,]0+$", "", key), []).append(name)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def folded(cell: str) -> str:
+    """Equal for cells that differ only in letter case, spacing or how their accents are stored."""
+    return _spaced(cell).casefold()
 
 
 def _spaced(cell: str) -> str:

@@ -80,9 +80,7 @@ def _seconds(table: Table, column: str | None, role: str, per_second: float | No
     scale = 1000 if name and name["milliseconds"] else per_second or 1
     cells = table.texts(column)
     clocks = {cell: clock_seconds(cell) for cell in set(cells) if as_number(cell) is None}
-    strays = [
-        row for row, cell in enumerate(cells) if clocks.get(cell, 0) is None and cell.lower() not in MISSING_MARKS
-    ]
+    strays = [row for row, cell in enumerate(cells) if clocks.get(cell, 0) is None and cell not in ("", "NaT")]
     problem = (
         f"'{column}' must hold seconds into the file, or times such as 1:30.5. "
         f"If it means something else, add --task-set {role}_column=none."

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -17,12 +18,16 @@ MISSING_MARKS = frozenset(
 )
 """What people and programs write, in any letter case, where they have no value."""
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def as_number(text: str) -> float | None:
-    """The finite number written with a decimal point or comma, if it is one."""
-    text = text.replace("−", "-")
+    """The finite number written with a decimal point or comma, and perhaps in groups of three, if it is one."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped["mark"], "")
     number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
     return number if math.isfinite(number) else None
 
