@@ -55,14 +55,14 @@ def test_missing_files_do_not_hide_unreadable_ones(rows):
 
 
 def test_what_looks_wrong_is_shown(rows):
-    ages = column(rows, "pitch", lambda number, _: 1234 if number == 5 else 20.5 + number // 4)
+    ages = column(rows, "pitch", lambda number, _: 1234 if number >= 23 else 20.5 + number)
     assert remarks(pb.check_data(write(rows), target="pitch")) == ""
     soundfile.write("corpus/wav/s0_low_0.wav", np.zeros(3200), 16_000)
     samples = soundfile.read("corpus/wav/s1_low_0.wav")[0]
     soundfile.write("corpus/wav/s1_low_0.wav", np.stack([samples, -samples], axis=1), 16_000, "FLOAT")
     write_tone(Path("corpus/wav/s2_low_0.wav"), 200, seed=99, seconds=3)
     report = pb.check_data(write(ages), target="pitch")
-    found = [("wav/s0_low_0.wav",), ("1234 (wav/s1_low_1.wav)",), ("wav/s1_low_0.wav",), ("wav/s2_low_0.wav (3 s)",)]
+    found = [("wav/s0_low_0.wav",), ("1234 (wav/s5_high_1.wav)",), ("wav/s1_low_0.wav",), ("wav/s2_low_0.wav (3 s)",)]
     assert ([note.names for note in report.notes], report.usable) == (found, True)
     assert [note.names for note in load(ages).notes] == found[:2]
 

@@ -96,7 +96,7 @@ def test_lhotse_cuts(rows, segments):
         times = {"start": first["start"], "duration": 0.4, "channel": 0}
         return {"id": "cut", **times, "supervisions": supervisions, "recording": recording(first), "type": "MonoCut"}
 
-    cuts = list(map(cut, segments[::2], segments[1::2]))
+    cuts = list(map(cut, segments[::2], segments[1::2], strict=True))
     assert heard(write_lines("corpus/manifests/cuts.jsonl.gz", cuts)) == heard(rows)
     assert "mixed, padded" in str(refusal(write_lines("corpus/cuts.jsonl", [{"id": "a", "type": "MixedCut"}])))
     cuts[0]["recording"]["transforms"] = [{"name": "Speed"}]

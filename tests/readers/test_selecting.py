@@ -107,8 +107,13 @@ def official(tmp_path):
     clips = [replace(clip, columns={"take": clip.name[-5]}) for clip in tone_clips(tmp_path / "toy")]
     clips = [replace(clip, label="mid") if clip.name.endswith("high_1.wav") else clip for clip in clips]
     published = (pb.Quoted(system="theirs", score=50, source="a paper"),)
-    card = {"classes": ("low", "mid", "high"), "protocol": "official", "published": published}
-    return lambda count=24: toy_task(clips, **card, expected=pb.Expected(clips=count))
+    kind = type(toy_task(clips, classes=("low", "mid", "high"), published=published))
+
+    def task(count=24):
+        kind.card = kind.card.model_copy(update={"protocol": "official", "expected": pb.Expected(clips=count)})
+        return kind()
+
+    return task
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import numpy as np
 
 from parabench.contracts.clip import Note
 from parabench.readers.table_labels import folded
-from parabench.readers.tables import Table, as_number
+from parabench.readers.tables import MISSING_MARKS, Table, as_number
 from parabench.util.errors import ParabenchError, examples
 
 _TOKEN = re.compile(
@@ -112,10 +112,11 @@ class _Condition:
     def _ordered(self, column: str, cells: list[str], holds: Callable[..., bool], value: _Word) -> np.ndarray:
         """Numbers by size, and text such as a date by the alphabet. An empty cell meets neither."""
         bound = as_number(value.text)
-        if bound is None:
-            if all(as_number(cell) is not None for cell in set(cells) - {""}):
-                raise ParabenchError(f"where={self.text} compares the numbers in '{column}' with '{value.text}'.")
+        numeric = all(as_number(cell) is not None for cell in set(cells) if cell.lower() not in MISSING_MARKS)
+        if not numeric and (value.quoted or bound is None):
             return _each(cells, lambda cell: bool(cell) and holds(cell, value.text))
+        if bound is None:
+            raise ParabenchError(f"where={self.text} compares the numbers in '{column}' with '{value.text}'.")
         numbers = self.table.numbers(column, "The option where compares it with one.", gaps=True)
         return np.array([number is not None and holds(number, bound) for number in numbers])
 

@@ -58,7 +58,7 @@ def json_objects(path: Path, is_column: Callable[[str], bool]) -> tuple[list[dic
     """An object per row, and where each one is. Numbers stay the text that the file has."""
     values, lines = _json_values(path)
     places: Sequence[int | str] = lines
-    if len(values) == 1:
+    if len(values) == 1 and (".jsonl" not in path.name.lower() or isinstance(values[0], list)):
         values = _rows_in(values[0], is_column)
         places = [f"entry {number}" for number in range(1, len(values) + 1)]
     if not all(isinstance(value, dict) for value in values):
