@@ -27,8 +27,9 @@ class Design(NamedTuple):
 DESIGNS = {
     "64 speakers, 2 clips, one of 2 classes each": Design(64, 2, 2, True),
     "16 speakers, 10 clips, one of 2 classes each": Design(16, 10, 2, True),
+    "10 speakers, 10 clips, one of 2 classes each": Design(10, 10, 2, True),
     "12 speakers, 30 clips, 4 classes within each": Design(12, 30, 4, False),
-    "600 speakers, 1 clip, 2 classes": Design(600, 1, 2, True),
+    "300 speakers, 1 clip, 2 classes": Design(300, 1, 2, True),
     "60 speakers, 3 clips, one value each": Design(60, 3, 0, True),
 }
 
@@ -56,7 +57,9 @@ def flags_anything(design, seed, repeats=None):
     clips, sources = [], []
     for row, label in enumerate(labels.tolist()):
         columns = {"sex": "FM"[sex[row]], "age": str(20 + age[row]), "site": "abcd"[site[row]], "take": str(row % 2)}
-        clips.append(pb.Clip(str(row), Path(), str(label) if design.classes else label, str(speaker[row]), columns=columns))
+        clips.append(
+            pb.Clip(str(row), Path(), str(label) if design.classes else label, str(speaker[row]), columns=columns)
+        )
         sources.append(Source(Path(), None, None, 1, str(row), rate=(8000, 16000)[rate[row]]))
     classes = tuple(map(str, range(design.classes)))
     card = pb.TaskCard(title="Made up", classes=classes, metric="uar" if classes else "rmse")
@@ -76,7 +79,7 @@ def flags_anything(design, seed, repeats=None):
 
 
 if __name__ == "__main__":
-    audits = int(sys.argv[1]) if sys.argv[1:] else 200
+    audits = int(sys.argv[1]) if sys.argv[1:] else 100
     for name, design in DESIGNS.items():
         alarms = sum(flags_anything(design, seed) for seed in range(audits))
         print(f"{name}: {alarms} of {audits}", flush=True)

@@ -33,12 +33,18 @@ def groups_of(cells: Sequence[str] | pd.Series) -> pd.Categorical:
 def bands(numbers: np.ndarray, count: int) -> pd.Categorical:
     """At most `count` bands with about as many of the numbers in each, cut at round numbers."""
     known = numbers[np.isfinite(numbers)]
+    whole = (known % 1 == 0).all()
     decimals = 1 - math.floor(math.log10(np.ptp(known) or 1))
     cuts = np.unique(np.quantile(known, np.arange(1, count) / count).round(decimals))
+    if whole:
+        cuts = np.unique(np.ceil(cuts))
     cuts = cuts[cuts > known.min()]
     if not len(cuts):
         cuts = np.unique(known)[-1:] if np.ptp(known) == 0 else np.unique(known)[1:2]
     written = [f"{cut:.12g}" for cut in cuts]
-    between = [f"{low} to under {high}" for low, high in pairwise(written)]
+    if whole:
+        between = [f"{low:.12g} to {high - 1:.12g}" for low, high in pairwise(cuts)]
+    else:
+        between = [f"{low} to under {high}" for low, high in pairwise(written)]
     names = [f"under {written[0]}", *between, f"{written[-1]} and over"]
     return pd.cut(numbers, [-np.inf, *cuts, np.inf], right=False, labels=names).remove_unused_categories()

@@ -55,7 +55,8 @@ def _metrics(report: pb.Report) -> Table:
 
 def _participants(report: pb.Report) -> Table:
     frame = report.participants
-    return Table("Who was tested", ["", *frame.columns[1:]], frame.astype(str).to_numpy().tolist(), frame)
+    rows = [[name, *(f"{round(cell, 1):g}" for cell in cells)] for name, *cells in frame.to_numpy()]
+    return Table("Who was tested", ["", *frame.columns[1:]], rows, frame)
 
 
 def _subjects(report: pb.Report) -> Iterator[Table]:

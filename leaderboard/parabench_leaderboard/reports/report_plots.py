@@ -114,10 +114,10 @@ def learning_curve(report: pb.Report) -> Iterator[Figure]:
     shares, scores = list(points), [point.score for point in points.values()]
     x = linear_axis([0, 100])
     y = linear_axis([*scores, *(end for point in points.values() for end in point.interval or ())])
-    bars = [Trace("faint", line_path(x, y, [at, at], point.interval)) for at, point in points.items() if point.interval]
+    bars = [Trace("guide", line_path(x, y, [at, at], point.interval)) for at, point in points.items() if point.interval]
     traces = [*bars, Trace("line", line_path(x, y, shares, scores)), Trace("dots", dots_path(x, y, shares, scores))]
     chart = Chart(x, y, "share of the training side (%)", pb.metric_of(report.result).label, traces)
-    caption = "The test clips stay the same. A curve that still rises means that more speakers would help."
+    caption = "The test clips stay the same. Dashes are 95% intervals. If it still rises, more speakers would help."
     yield Figure("Learning curve", chart, caption, report.learning_curve)
 
 

@@ -40,6 +40,16 @@ def about_shortcuts(scores: Sequence[ShortcutScore], chance: float, metric: Metr
         )
     else:
         yield f"None of the {len(scores)} shortcuts clearly beats chance."
+    if doubtful := [
+        f"`{score.name}`" for score in ranked if not score.flagged and _seems_better(score, chance, metric)
+    ]:
+        yield f"For {joined(doubtful)} the interval leaves out chance, but there are too few speakers to rule out luck."
+
+
+def _seems_better(score: ShortcutScore, chance: float, metric: Metric) -> bool:
+    if score.interval is None:
+        return False
+    return score.interval[0] > chance if metric.higher_is_better else score.interval[1] < chance
 
 
 def about_faults(faults: Faults) -> Iterator[str]:

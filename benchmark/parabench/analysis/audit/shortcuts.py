@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from parabench.analysis.decisions import with_decisions
 from parabench.contracts.clip import Clip
 from parabench.contracts.metrics import METRICS
 from parabench.contracts.task_metric import metric_for
@@ -43,7 +44,11 @@ def beating_chance(outputs: Mapping[str, Outputs], chance: Outputs, tests: int) 
     judge = METRICS["uar" if chance.values.ndim == 2 else "rmse"]
     floor, names = chance.scored(judge), []
     for name, tested in outputs.items():
-        lead = tested.scored(judge).minus(floor, comparisons=_CAUTION * tests)
+        scored = tested.scored(judge)
+        if scored.bootstrap and scored.bootstrap.strata > 1:
+            # Each speaker has one class, and a few of them can be split perfectly by luck. Their clips add nothing.
+            scored = with_decisions(scored, scored.bootstrap.groups)
+        lead = scored.minus(floor, comparisons=_CAUTION * tests)
         if lead.interval and (lead.interval[0] > 0 if judge.higher_is_better else lead.interval[1] < 0):
             names.append(name)
     return names

@@ -52,7 +52,10 @@ def audit(
         about_scores = [*about_shortcuts(scores, chance, metric)]
         known = measures[dataset.labelled]
         columns = {"sample rate": [f"{rate} Hz" for rate in known["rate"]], "codec": [*known["codec"]], **columns}
-    flagged = {score.name.removeprefix(COLUMN_PREFIX) for score in scores if score.flagged}
+    beat_chance = {score.name for score in scores if score.flagged}
+    flagged = {name for name in columns if COLUMN_PREFIX + name in beat_chance}
+    if "channel" in beat_chance:
+        flagged |= {"sample rate", "codec"}
     links = associations(labelled, columns, flagged) if labelled else []
 
     found = Audit(

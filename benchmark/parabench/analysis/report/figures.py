@@ -1,10 +1,10 @@
 """The figures that a paper gives beside the task's own, each with its interval."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
+from parabench.analysis.decisions import with_decisions
 from parabench.analysis.report.metrics import BIAS, LIMITS_OF_AGREEMENT, Brier, CalibrationError, HitRate, hit_rates
 from parabench.analysis.report.stored import Stored
 from parabench.contracts.metrics import Metric, tally
@@ -60,8 +60,8 @@ def estimates(outputs: Outputs, metrics: dict[str, Metric]) -> dict[str, Estimat
 
 def _estimate(outputs: Outputs, metric: Metric) -> Estimate:
     scored = outputs.scored(metric)
-    if isinstance(metric, HitRate) and scored.bootstrap:
+    if isinstance(metric, HitRate):
         # Near 0 or 100 the interval's width follows from the number of decisions, and this rate counts only some.
         cases = np.mean([metric.cases(tally("confusion", deal.truth, deal.outputs)) for deal in outputs.deals])
-        scored = replace(scored, bootstrap=scored.bootstrap.model_copy(update={"decisions": float(cases)}))
+        scored = with_decisions(scored, float(cases))
     return Estimate.of(scored)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from parabench.analysis.decisions import with_decisions
 from parabench.analysis.report.refitting import fitted_state
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.metrics import METRICS, Metric
@@ -14,7 +15,6 @@ from parabench.contracts.task_card import TaskCard
 from parabench.features.store import FeatureStore
 from parabench.results.findings import Importance
 from parabench.results.outputs import Outputs
-from parabench.results.scored import Scored
 from parabench.run.experiment import Experiment
 from parabench.run.fitting import predict
 from parabench.util.errors import ParabenchError
@@ -122,7 +122,8 @@ class _HeldOut:
 def importances(experiment: Experiment, features: list[Feature]) -> Iterator[Importance]:
     """The most important first."""
     held_out, metric = _HeldOut(experiment), importance_metric(experiment.dataset.card)
-    clean, measured = _without_decisions(held_out.clean.scored(metric)), []
+    # A difference between two methods is given a margin of one decision. One model against itself needs none.
+    clean, measured = with_decisions(held_out.clean.scored(metric), None), []
     with progress("Shuffling features", len(features)) as advance:
         for feature in features:
             change = held_out.shuffled(feature).score(metric) - clean.score
@@ -133,11 +134,6 @@ def importances(experiment: Experiment, features: list[Feature]) -> Iterator[Imp
     for rank, (loss, feature, direction) in enumerate(measured):
         interval = None
         if rank < LEADING:
-            shuffled = _without_decisions(held_out.shuffled(feature).scored(metric))
+            shuffled = with_decisions(held_out.shuffled(feature).scored(metric), None)
             interval = (clean.minus(shuffled) if metric.higher_is_better else shuffled.minus(clean)).interval
         yield Importance(feature=feature.name, direction=direction, score=loss, interval=interval)
-
-
-def _without_decisions(scored: Scored) -> Scored:
-    """Two methods' difference is given a margin of one decision. One model's, with one input changed, needs none."""
-    return replace(scored, bootstrap=scored.bootstrap and scored.bootstrap.model_copy(update={"decisions": None}))

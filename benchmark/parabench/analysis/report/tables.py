@@ -82,18 +82,27 @@ def subjects(stored: Stored) -> pd.DataFrame:
 
 
 def participants(stored: Stored, columns: Sequence[str]) -> pd.DataFrame:
-    """Who was tested: speakers by class, in all and in each group. Without speaker ids it counts clips."""
+    """Who was tested: speakers by class, in all and in each group, and their age. Without ids it counts clips."""
     table, card = stored.table, stored.result.card
     unit, fewest = ("speaker", FEWEST_SPEAKERS) if stored.has_speakers else ("file", FEWEST_CLIPS)
     parts = {"everyone": table}
     for column in columns:
         groups = row_groups(stored, column)
         parts |= {f"{column}: {value}": table[np.asarray(groups == value)] for value in groups.categories}
-    rows = [
+    rows: list[tuple] = [
         (name, part[unit].nunique(), *(part[unit][part["truth"] == label].nunique() for label in card.classes))
         for name, part in parts.items()
         if part is table or part[unit].nunique() >= fewest or not card.restricted
     ]
+    for column in (name for name in columns if name.lower() == "age"):
+        people = table.drop_duplicates([unit, "truth"] if card.classes else unit)
+        ages = pd.to_numeric(people[column], errors="coerce")
+        each = [ages, *(ages[people["truth"] == label] for label in card.classes)]
+        if min(own.count() for own in each) >= fewest:
+            rows += [
+                (f"{column}: mean", *(own.mean() for own in each)),
+                (f"{column}: SD", *(own.std() for own in each)),
+            ]
     total = "speakers" if stored.has_speakers else "clips"
     return pd.DataFrame(rows, columns=["group", total, *card.classes])
 
