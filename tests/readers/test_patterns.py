@@ -7,6 +7,7 @@ import pytest
 
 import parabench as pb
 from own_corpora import heard, load, mended, refusal, without
+from parabench.corpus.task_lookup import find_task
 from parabench.readers.pattern_proposal import propose
 from parabench.readers.patterns import pattern_columns
 from toys import write_tone
@@ -74,7 +75,11 @@ def test_ravdess_as_a_folder(corpora):
 
 def test_a_folder_is_told_from_the_task_of_its_name(rows):
     shutil.move("corpus/wav", "ravdess")
-    assert "write ./ravdess" in str(refusal("ravdess", pattern=PATTERN))
+    Path("ravdess/speakers.csv").write_text("speaker,age\ns0,40\n")
+    Path("own.toml").write_text(f"source = 'ravdess'\npattern = '{PATTERN}'")
+    assert heard("ravdess", **mended(refusal("ravdess"))) == heard("./ravdess", pattern=PATTERN)
+    assert find_task("ravdess").name == "ravdess"
+    assert find_task("own.toml").name == "table"
     assert load("./ravdess", target="intensity", pattern="{speaker}_{intensity}_{}").name == "ravdess-intensity-own"
 
 

@@ -14,7 +14,7 @@ from own_corpora import column, divided, heard, load, refusal, remarks, write
 from parabench.corpus.dataset import load_dataset
 from parabench.corpus.task_lookup import find_task
 from parabench.readers.conditions import rows_where
-from toys import tone_clips, toy_task
+from toys import tone_clips, toy_task, write_tone
 
 PEOPLE = pb.Table(
     Path("people.csv"),
@@ -150,6 +150,7 @@ def test_a_corpus_file_says_what_the_flags_would(rows):
     assert (dataset.name, dataset.fingerprint) == ("hums", flags.fingerprint)
     assert (dataset.card.licence, dataset.card.citation, dataset.card.restricted) == ("CC BY 4.0", "Our paper", False)
     assert len(heard("corpus/notes/hums.toml", where="")) == 24
+    assert load("corpus/notes/hums.toml", restricted=True).card.restricted
     assert dataset.task.command_words()[:2] == ["--task", "hums.toml"]
 
 
@@ -157,6 +158,15 @@ def test_a_corpus_file_on_a_registered_task(corpora):
     Path("two.toml").write_text(f"source = 'emodb'\ndata = '{corpora}/emodb'\nlabels = ['anger', 'sadness']\n")
     dataset = load_dataset(find_task("two.toml"), None)
     assert (dataset.name, dataset.card.classes, len(dataset.clips)) == ("two", ("anger", "sadness"), 127 + 62)
+
+
+def test_a_corpus_file_finds_files_beside_it_and_lifts_no_restriction(tmp_path):
+    path = tmp_path / "notes" / "cold.toml"
+    write([{"file": "train_0001.wav", "label": "C"}], path.with_name("own.csv"))
+    write_tone(tmp_path / "cold" / "train_0001.wav", 200)
+    path.write_text("source = 'urtic'\ndata = '../cold'\nlabel_file = 'own.csv'\nrestricted = false")
+    assert find_task(path).label_file == path.with_name("own.csv")
+    assert "cannot lift the restriction" in str(refusal(path, target=None))
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ CREDIT = ("title", "description", "licence", "citation", "url", "obtain", "restr
 """The fields of a task's card that a corpus file may state."""
 
 
-def read_corpus_file(path: Path) -> tuple[str, dict[str, Any]]:
-    """The file's `source`, and the task's options."""
+def read_corpus_file(path: Path) -> tuple[str, dict[str, Any], CorpusFile]:
+    """The file's `source`, the task's options, and the rest."""
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise ParabenchError(f"{path} is larger than the limit of {LARGEST_FILE_BYTES >> 20} MB for a corpus file.")
@@ -40,4 +40,4 @@ def read_corpus_file(path: Path) -> tuple[str, dict[str, Any]]:
     path = Path(os.path.abspath(path))
     folder = (path.parent / Path(data.replace("\\", "/")).expanduser()).resolve() if data else None
     credit = {key: options.pop(key) for key in CREDIT if key in options}
-    return source, options | {"corpus_file": CorpusFile(path=path, data=folder, credit=credit)}
+    return source, options, CorpusFile(path=path, data=folder, credit=credit)

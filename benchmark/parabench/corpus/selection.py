@@ -62,10 +62,10 @@ def _named(task: Task, corpus: Corpus) -> Corpus:
     chosen = task.task_name if isinstance(task, TableTask) else None
     card = corpus.card or task.card
     if task.corpus_file:
-        name = chosen or task.corpus_file.path.stem
-        if card.restricted and task.corpus_file.credit.get("restricted") is False and not isinstance(task, TableTask):
+        name, credit = chosen or task.corpus_file.path.stem, task.corpus_file.credit
+        if card.restricted and credit.get("restricted") is False:
             raise ParabenchError(f"{task.corpus_file.path} cannot lift the restriction of {task.name}.")
-        return replace(corpus, name=name, card=card.model_copy(update={"title": name, **task.corpus_file.credit}))
+        return replace(corpus, name=name, card=card.model_copy(update={"title": name, **credit}))
     if isinstance(task, TableTask) and not chosen and corpus.name in registry().all("task"):
         # The folder ravdess with the target intensity is not the task ravdess-intensity.
         name = f"{corpus.name}-own"

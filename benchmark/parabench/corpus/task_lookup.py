@@ -15,15 +15,9 @@ type TaskLike = str | Path | Task | type[Task]
 
 
 def find_task(task: TaskLike, target: str | None = None, options: Mapping[str, Any] | None = None) -> Task:
-    kind, own_options = resolve_task(task)
-    chosen = {**own_options, **(options or {}), **({"target": target} if target else {})}
-    of_own_corpus = (chosen.keys() & TableTask.model_fields.keys()) - kind.model_fields.keys()
-    if of_own_corpus and isinstance(task, str) and Path(task).is_dir():
-        raise ParabenchError(
-            f"'{task}' is a registered task, which has no option {min(of_own_corpus)}. "
-            f"For the folder of that name, write ./{task}."
-        )
-    return kind(**chosen)
+    chosen = {**(options or {}), **({"target": target} if target else {})}
+    kind, own_options = resolve_task(Path(task) if isinstance(task, str) and _means_folder(task, chosen) else task)
+    return kind(**own_options | chosen)
 
 
 def resolve_task(task: TaskLike) -> tuple[type[Task], dict[str, Any]]:
@@ -33,14 +27,33 @@ def resolve_task(task: TaskLike) -> tuple[type[Task], dict[str, Any]]:
     path = task_path(task)
     if path is None:
         return resolve("task", str(task))
-    if path.suffix.lower() != ".toml":
-        return TableTask, {"table": path}
-    source, options = read_corpus_file(path)
-    if table := task_path(source, path.parent):
-        return TableTask, options | {"table": table}
+    return _from_corpus_file(path) if path.suffix.lower() == ".toml" else (TableTask, {"table": path})
+
+
+def _from_corpus_file(path: Path) -> tuple[type[Task], dict[str, Any]]:
+    source, options, rest = read_corpus_file(path)
+    folder = path.parent
+    table = folder / source if _means_folder(source, options, folder) else task_path(source, folder)
+    if table:
+        # For an own corpus this is an option, which the command line can override.
+        credit = dict(rest.credit)
+        options |= {"restricted": credit.pop("restricted")} if "restricted" in credit else {}
+        return TableTask, options | {"table": table, "corpus_file": rest.model_copy(update={"credit": credit})}
     if source not in registry().all("task"):
-        raise ParabenchError(f"{path}: its source is no registered task, and there is no {path.parent / source}.")
-    return registry().find("task", source), options
+        raise ParabenchError(f"{path}: its source is no registered task, and there is no {folder / source}.")
+    kind = registry().find("task", source)
+    for key, value in kind(**options).chosen_options().items():
+        if isinstance(value, Path) and (folder / value).exists():
+            options[key] = (folder / value).absolute()
+    return kind, options | {"corpus_file": rest}
+
+
+def _means_folder(name: str, options: Mapping[str, Any], start: Path = Path()) -> bool:
+    """A task's name stands for the folder of that name if the options are those of an own corpus."""
+    task = registry().all("task").get(name)
+    if task is None or not (start / name).is_dir():
+        return False
+    return any(key in options and key not in task.model_fields for key in ("target", "pattern"))
 
 
 def task_path(name: str | Path, start: Path = Path()) -> Path | None:

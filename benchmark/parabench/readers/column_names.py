@@ -43,16 +43,22 @@ def check_header(table: Table) -> None:
         )
 
 
-def choose_file_column(table: Table, options: TableOptions) -> str:
-    if options.file_column:
-        return existing(table, options.file_column, "file_column")
-    if "file" in table:
-        return existing(table, "file", "file_column")
+def file_candidates(table: Table) -> list[str]:
+    """The columns that may name the audio files, the likeliest first."""
     opening = _opening(table)
     audio = [name for name, cells in opening.items() if 2 * sum(map(_is_audio, cells)) > len(cells)]
     candidates = called(audio, _FILE_NAMES) or audio or called(table.header, _FILE_NAMES)
     # Of a name and the path that ends in it, the path says more.
     candidates.sort(key=lambda name: -sum(map(len, opening[name])))
+    return candidates
+
+
+def choose_file_column(table: Table, options: TableOptions) -> str:
+    if options.file_column:
+        return existing(table, options.file_column, "file_column")
+    if "file" in table:
+        return existing(table, "file", "file_column")
+    candidates = file_candidates(table)
     if column := choose(table, options, "file", candidates, _same_files):
         return column
     raise ParabenchError(

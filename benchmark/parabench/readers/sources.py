@@ -9,7 +9,7 @@ from pathlib import Path
 
 from parabench.audio.file_names import without_audio_suffix
 from parabench.readers.audformat_database import read_audformat
-from parabench.readers.column_names import choose_file_column, likely_names
+from parabench.readers.column_names import choose_file_column, file_candidates, likely_names
 from parabench.readers.headers import plain
 from parabench.readers.kaldi import read_kaldi
 from parabench.readers.lhotse import is_lhotse, read_lhotse
@@ -84,7 +84,18 @@ def _parts(folder: Path, options: TableOptions) -> list[Path]:
     for word in ("cuts", "supervisions"):
         if lhotse := [path for path in tables if is_json(path) and word in path.name]:
             return _alternatives(folder, lhotse)
-    return _alternatives(folder, [path for path in tables if path.name.startswith("metadata.")] or tables)
+    return _alternatives(folder, [path for path in tables if _lists_audio(path, options)])
+
+
+def _lists_audio(path: Path, options: TableOptions) -> bool:
+    """A folder may also hold a table of speakers, or a program's settings. A damaged split must not be passed over."""
+    if split_kind(path.name):
+        return True
+    try:
+        table = _read_file(path, options).table
+    except ParabenchError:
+        return not is_json(path)
+    return bool(file_candidates(table)) or (options.file_column or "file") in table
 
 
 def _alternatives(folder: Path, parts: list[Path]) -> list[Path]:
@@ -115,6 +126,8 @@ def _joined(folder: Path, parts: Sequence[Path], options: TableOptions) -> Listi
     """The parts' rows, end to end. Where the parts are named after splits, those become a column."""
     records, places, from_recipe = [], [], False
     for part in parts:
+        if part.is_dir() and not (part / "wav.scp").is_file():
+            raise ParabenchError(f"tables names tables or Kaldi folders, and {part} has no wav.scp.")
         source = read_source(part, options)
         if len(parts) == 1 and part.parent == folder:
             return source

@@ -44,7 +44,8 @@ def readings(path: Path) -> Iterator[dict[str, Reading]]:
     if path.suffix.lower() == ".arff":
         yield {"arff": partial(_arff_rows, path, text)}
     else:
-        yield {delimiter: partial(_text_rows, path, text, delimiter) for delimiter in DELIMITERS}
+        lines = _lines(text)
+        yield {delimiter: partial(_text_rows, path, lines, delimiter) for delimiter in DELIMITERS}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -98,17 +99,20 @@ def _tidy(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
             yield line, cells
 
 
-def _text_rows(path: Path, text: str, delimiter: str, quote: str = '"') -> Iterator[Row]:
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text, newline=None).readlines()
+
+
+def _text_rows(path: Path, lines: list[str], delimiter: str, quote: str = '"') -> Iterator[Row]:
     # The csv module's own limit on a cell is lower than ours on a file.
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_MB << 20))
-    lines = io.StringIO(text, newline=None).readlines()
     reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
 
     def numbered() -> Iterator[Row]:
         line, width = 1, 0
         for cells in reader:
-            spanned = lines[line - 1 : reader.line_num]
-            open_quote = len(spanned) > 1 or (len(cells) < width and spanned[0].count(quote) % 2)
+            open_quote = reader.line_num > line or (len(cells) < width and lines[line - 1].count(quote) % 2)
+            spanned = lines[line - 1 : reader.line_num] if open_quote else ()
             if open_quote and all(each.count(delimiter) == width - 1 for each in spanned if each.strip()):
                 # Each line is a whole row, so the quotation marks belong to the text, as in a transcript.
                 yield from enumerate((each.split(delimiter) for each in spanned), line)
@@ -136,7 +140,7 @@ def _arff_rows(path: Path, text: str) -> Iterator[Row]:
     names = re.findall(r"""(?im)^[ \t]*@attribute[ \t]+('[^'\n]*'|"[^"\n]*"|[^\s{]+)""", text)
     yield 1, [name.strip("'\"") for name in names]
     data = re.sub(r"(?m)^[ \t]*[@%].*", "", text)
-    yield from _text_rows(path, data, ",", quote='"' if re.search(r'(?m)^"', data) else "'")
+    yield from _text_rows(path, _lines(data), ",", quote='"' if re.search(r'(?m)^"', data) else "'")
 
 
 @contextmanager
