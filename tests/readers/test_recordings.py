@@ -3,12 +3,12 @@
 import io
 from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 import soundfile
 
 import parabench as pb
+from encoded_audio import encode
 from own_corpora import heard, load, remarks
 
 
@@ -18,12 +18,7 @@ def saved(samples, container="WAV"):
 
 
 def compressed(samples, container, codec, **options):
-    frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
-    frame.sample_rate = 16_000
-    with av.open(buffer := io.BytesIO(), "w", format=container, options=options) as output:
-        stream = output.add_stream(codec, rate=16_000, layout="mono")
-        output.mux(stream.encode(frame) + stream.encode())
-    return buffer.getvalue()
+    return encode(io.BytesIO(), samples / 32_768, codec, container=container, **options).getvalue()
 
 
 def with_picture(samples):
@@ -37,31 +32,31 @@ def with_stale_header(samples):
     return whole[:40] + (800).to_bytes(4, "little") + whole[44:]
 
 
-def convert(rows, suffix, encode):
+def convert(rows, suffix, save):
     for file in {row["file"] for row in rows}:
         path = Path("corpus", file)
-        content = encode(soundfile.read(path, dtype="int16")[0])
+        content = save(soundfile.read(path, dtype="int16")[0])
         path.unlink()
         path.with_suffix(suffix).write_bytes(content)
 
 
-@pytest.mark.parametrize("encode", [with_stale_header, lambda samples: saved(np.stack([samples, -samples], axis=1))])
-def test_a_stale_header_or_cancelling_channels_lose_nothing(encode, rows):
+@pytest.mark.parametrize("save", [with_stale_header, lambda samples: saved(np.stack([samples, -samples], axis=1))])
+def test_a_stale_header_or_cancelling_channels_lose_nothing(save, rows):
     clean = heard(rows)
-    convert(rows, ".wav", encode)
+    convert(rows, ".wav", save)
     assert heard(rows) == clean
 
 
 @pytest.mark.parametrize(
-    ("suffix", "encode"),
+    ("suffix", "save"),
     [
         (".m4a", lambda samples: compressed(samples, "ipod", "aac")),
         (".mp3", with_picture),
         (".ogg", lambda samples: saved(samples[:1000], "OGG") + saved(samples[1000:], "OGG")),
     ],
 )
-def test_a_folder_of_compressed_audio_is_read_whole(suffix, encode, rows):
-    convert(rows, suffix, encode)
+def test_a_folder_of_compressed_audio_is_read_whole(suffix, save, rows):
+    convert(rows, suffix, save)
     dataset = load("corpus", pattern="{speaker}_{pitch}_{}", repeats=1)
     assert (len(dataset.clips), remarks(dataset)) == (24, "")
     assert min(source.seconds for source in dataset.sources) >= 0.2

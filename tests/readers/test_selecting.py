@@ -162,8 +162,8 @@ def test_a_corpus_file_on_a_registered_task(corpora):
 
 def test_a_corpus_file_finds_files_beside_it_and_lifts_no_restriction(tmp_path):
     path = tmp_path / "notes" / "cold.toml"
-    write([{"file": "train_0001.wav", "label": "C"}], path.with_name("own.csv"))
-    write_tone(tmp_path / "cold" / "train_0001.wav", 200)
+    files = [write_tone(tmp_path / "cold" / f"{split}_0001.wav", 200) for split in ("train", "devel", "test")]
+    write([{"file": file.name, "label": "C"} for file in files], path.with_name("own.csv"))
     path.write_text("source = 'urtic'\ndata = '../cold'\nlabel_file = 'own.csv'\nrestricted = false")
     assert find_task(path).label_file == path.with_name("own.csv")
     assert "cannot lift the restriction" in str(refusal(path, target=None))
