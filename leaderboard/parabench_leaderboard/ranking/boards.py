@@ -128,7 +128,8 @@ def _distinctions(result: pb.Result, namesakes: Sequence[pb.Result]) -> list[str
     own, all_facts = _facts(result), [_facts(other) for other in namesakes]
     differing = [text for key, text in own.items() if any(facts.get(key) != text for facts in all_facts)]
     if all_facts.count(own) > 1:
-        differing.append(f"labels and folds of fingerprint {result.fingerprint[:8]}")
+        last_run = result.provenance.created[:10]
+        differing.append(f"clips, labels and splits {result.fingerprint[:8]}, last run on {last_run}")
     return differing
 
 

@@ -11,18 +11,46 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
-from board_results import fields, save
-from parabench_leaderboard.site.pages import build_site
+from board_results import OTHER_FINGERPRINT, fields, findings, save
+from parabench_leaderboard import build_site
 
 MARKUP = "\"><script>document.title='ran'</script><img src=x>"
 SCRIPT_LINK = "javascript:document.title='ran'"
 PHONE = {"width": 360, "height": 740}
+OVERLAPPING_LABELS = """() => {
+    const labels = [...document.querySelectorAll("svg text")].map(text => [text, text.getBoundingClientRect()]);
+    const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+    return labels.flatMap(([text, box], place) => labels.slice(0, place)
+        .filter(([, other]) => overlap(box, other)).map(([other]) => [text.textContent, other.textContent]));
+}"""
+LOWEST_CONTRAST = """() => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+    const luminance = colours => {
+        for (canvas.fillStyle of colours) canvas.fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data]
+            .map(value => value <= 10 ? value / 3294.6 : ((value / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    const layers = node => node ? [...layers(node.parentElement), getComputedStyle(node).backgroundColor] : [];
+    const hasText = node => [...node.childNodes].some(child => child.nodeType === 3 && child.data.trim());
+    return [...document.querySelectorAll("body :not(title)")].filter(hasText).map(node => {
+        const colour = getComputedStyle(node)[node instanceof SVGElement ? "fill" : "color"];
+        const ratio = luminance([colour]) / luminance(layers(node));
+        return [Math.max(ratio, 1 / ratio), node.textContent];
+    }).sort((a, b) => a[0] - b[0])[0];
+}"""
 
 
 def marked_up():
     """A result with markup in every text that its author chooses."""
     result = fields("tones", 3, method=MARKUP, variant=MARKUP, method_description=MARKUP, method_url=SCRIPT_LINK)
-    result |= {"task": MARKUP, "complete": False, "notes": [{"text": MARKUP, "names": [MARKUP]}]}
+    result |= {
+        "task": MARKUP,
+        "complete": False,
+        "fingerprint": "1" * 16,
+        "seen_corpora": [MARKUP],
+        "notes": [{"text": MARKUP, "names": [MARKUP]}],
+    }
     result["card"] |= dict.fromkeys(("title", "description", "protocol_notes", "licence", "citation", "obtain"), MARKUP)
     result["card"] |= {"url": SCRIPT_LINK, "published": [dict.fromkeys(("system", "source", "caveat"), MARKUP)]}
     result["card"]["published"][0]["score"] = 60
@@ -36,9 +64,20 @@ def marked_up():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder, costs = tmp_path_factory.mktemp("served"), {0: 90.0, 3: 1200.0, 9: 5.0}
-    results = [fields("tones", noise, provenance__cost_seconds=cost) for noise, cost in costs.items()]
+    results = [
+        fields("tones", noise, variant=f"noise={noise}.0", provenance__cost_seconds=cost)
+        for noise, cost in costs.items()
+    ]
     results += [fields("tones", 1, method="other", self_reported=True, provenance__cost_seconds=None)]
-    results += [fields("pitch", 0), fields("pitch", 3), fields("clinic", 3, track="whole-test-set"), marked_up()]
+    results += [fields("dealt", 3, variant=f"noise={n}", provenance__cost_seconds=60 + n) for n in range(3)]
+    results += [fields("dealt", 1, variant="noise=0", findings=findings(), provenance__seed=1)]
+    results += [fields("dealt", 9, variant="noise=0", trained_on=["tones"], fingerprint=OTHER_FINGERPRINT)]
+    results += [
+        fields("pitch", 0, variant="noise=0.0"),
+        fields("pitch", 3),
+        fields("clinic", 3, track="whole-test-set"),
+        marked_up(),
+    ]
     return build_site(save(*results, folder=folder / "runs"), folder / "sub path" / "board").parent
 
 
@@ -81,7 +120,7 @@ def entries(page):
 
 def test_every_kind_of_page_loads_fits_a_phone_and_links_to_what_exists(site, visit):
     page, links, ids = visit(site.as_uri(), "index.html", viewport=PHONE), set(), {}
-    measured = ("tones", "pitch", "clinic")
+    measured = ("tones", "pitch", "clinic", "dealt")
     files = [*site.glob("*.html"), *site.glob("results/*.html"), *(site / f"tasks/{name}.html" for name in measured)]
     for file in [*files, site / "tasks/avid.html"]:
         page.goto(file.as_uri())
@@ -101,26 +140,53 @@ def test_every_kind_of_page_loads_fits_a_phone_and_links_to_what_exists(site, vi
         assert not link.fragment or link.fragment in ids[target]
 
 
-def test_a_phone_shows_an_entrys_scores_side_by_side_under_their_tasks(site, visit):
-    table = visit(site.as_uri(), "index.html", viewport=PHONE).locator("table").first
-    heads, cells = (
-        [cell.bounding_box() for cell in table.locator(f"{part} tr:first-child .score").all()]
-        for part in ("thead", "tbody")
-    )
-    assert len({cell["y"] for cell in cells}) == 1
-    assert all(60 < cell["width"] <= PHONE["width"] - cell["x"] for cell in cells)
-    assert [cell["x"] for cell in cells] == pytest.approx([head["x"] for head in heads], abs=3)
+def test_on_a_phone_every_score_of_the_overview_has_its_tasks_name(site, visit):
+    cells = visit(site.as_uri(), "index.html", viewport=PHONE).locator("#overview td.score:visible").all()
+    assert {cell.inner_text().split()[0] for cell in cells} >= {"tones", "pitch", "dealt"}
+    assert all(cell.locator(".task").is_visible() for cell in cells)
+    assert all(box["x"] + box["width"] <= PHONE["width"] for box in (cell.bounding_box() for cell in cells))
 
 
-def test_it_works_under_a_sub_path_of_a_server(site, visit):
+def pages_with_plots(site):
+    reported = next(file for file in site.glob("results/dealt*.html") if "Measures with" in file.read_text("utf-8"))
+    return [site / "index.html", site / "tasks/dealt.html", reported, next(site.glob("results/pitch*.html"))]
+
+
+def test_no_labels_of_a_plot_overlap_at_any_width(site, visit):
+    page = visit(site.as_uri(), "index.html")
+    for file in pages_with_plots(site):
+        page.goto(file.as_uri())
+        for width in (340, 660, 940, 1400):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate(OVERLAPPING_LABELS) == [], (file, width)
+
+
+def test_all_text_has_a_contrast_of_four_and_a_half_in_both_schemes(site, visit):
+    page = visit(site.as_uri(), "index.html")
+    for file in [*pages_with_plots(site), site / "tasks/avid.html"]:
+        page.goto(file.as_uri())
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            contrast, text = page.evaluate(LOWEST_CONTRAST)
+            assert contrast >= 4.5, (file, scheme, text)
+
+
+def test_under_a_sub_path_sorting_and_filters_survive_back_and_reload(site, visit):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site.parents[1])) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             page = visit(f"http://127.0.0.1:{server.server_port}/sub%20path/board", "")
-            for name in ("Tones", "other"):
-                page.get_by_role("link", name=name, exact=True).first.click()
-                page.wait_for_load_state()
-            assert page.locator("h1").inner_text() == "other on Tones"
+            page.get_by_role("link", name="Tones", exact=True).first.click()
+            page.get_by_role("button", name="Time").dblclick()
+            page.get_by_placeholder("Filter methods").fill("noisy")
+            assert entries(page) == ["3.0", "0.0", "9.0"]
+            page.get_by_role("link", name="noisy", exact=True).first.click()
+            page.wait_for_url("**/results/*")
+            assert page.locator("h1").inner_text() == "noisy on Tones"
+            for come_back in (page.go_back, page.reload):
+                come_back()
+                assert entries(page) == ["3.0", "0.0", "9.0"]
+                assert page.get_by_placeholder("Filter methods").input_value() == "noisy"
         finally:
             server.shutdown()
 
@@ -143,9 +209,10 @@ def test_the_overview_filters_and_sorts_by_keyboard(site, visit):
     assert page.locator(":focus").inner_text() == "Skip to the content"
     page.keyboard.press("Enter")
     page.keyboard.press("Tab")
-    page.keyboard.type("NOISY 0")
+    page.keyboard.press("Tab")
+    page.keyboard.type("NOISY .0")
     assert entries(page) == ["0.0", "3.0", "9.0"]
-    assert page.locator("output").first.inner_text() == "3 of 5"
+    assert page.locator("output").first.inner_text() == "3 of 8"
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
@@ -155,7 +222,7 @@ def test_the_overview_filters_and_sorts_by_keyboard(site, visit):
 def test_it_reads_without_javascript(site, visit):
     page = visit(site.as_uri(), "tasks/tones.html", java_script_enabled=False)
     assert entries(page) == ["0.0", "1.0", "3.0", "9.0"]
-    assert page.locator("svg.strip .interval").count() == 4
+    assert page.locator("tbody svg.strip .interval").count() == 4
     assert page.locator("input:visible, button:visible").count() == 0
 
 
