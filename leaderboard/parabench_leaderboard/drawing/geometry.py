@@ -1,11 +1,13 @@
 """Axes and shapes for the templates to draw. Positions are percentages, so a plot stretches and its text does not."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+
+import parabench as pb
 
 _FARTHEST = 1e100
 _CHARACTERS_ON_A_SHORT_AXIS = 26
@@ -118,6 +120,17 @@ class Strips:
     """What the rows' labels are."""
     reference: float | None = None
     """Drawn as a dashed line through all rows: chance, or the score that the rows are compared with."""
+
+
+def estimate_row(label: str, estimate: pb.Estimate, show: Callable[[float], str], colour: int = 0) -> StripRow:
+    return StripRow(label, estimate.score, estimate.text(show), colour=colour, interval=estimate.interval)
+
+
+def forest(rows: Sequence[StripRow], label: str, reference: float | None = None, legend: Iterable[str] = ()) -> Strips:
+    """The rows on an axis that holds all their intervals, and the reference."""
+    values = [value for row in rows for value in (row.value, *(row.interval or ())) if value is not None]
+    axis = linear_axis(values if reference is None else [*values, reference], steps=4)
+    return Strips(axis, label, rows, legend=list(legend), reference=reference)
 
 
 def _points(x: Axis, y: Axis, xs: Values, ys: Values) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -27,7 +28,8 @@ _WEB_ADDRESS_OR_PATH = re.compile(
     """,
     re.VERBOSE,
 )
-_PATH_IN_OPTION = re.compile(rf"(?:^|(?<=[=:,])) {_START} (?:[^:,]|:(?=[/\\]))*", re.VERBOSE)
+# In an option's value a path runs to the next separator, so even its first folder may have a space in its name.
+_PATH_IN_OPTION = re.compile(rf"(?:^|(?<=[=:,])) (?:{_START} | /(?=[^/:,]{{3,}}/\w)) (?:[^:,]|:(?=[/\\]))*", re.VERBOSE)
 
 
 class PathRemover:
@@ -38,18 +40,22 @@ class PathRemover:
     """
 
     def __init__(self, run: pb.Provenance) -> None:
-        words = [word for word in shlex.split(run.command) if " " not in word]
-        values = [*_texts([run.options, run.task_options]), *run.models, *words]
+        words = [word for flag, word in pairwise(shlex.split(run.command)) if flag != "--description"]
+        values = [*_texts([run.options, run.task_options]), *words]
         paths = {path for value in values for path in _PATH_IN_OPTION.findall(value)}
+        paths |= set(filter(_PATH_IN_OPTION.match, run.models))
         # The longest first, since one path may begin with another.
-        self._short = {path: _short_name(path, run.models) for path in sorted(paths, key=len, reverse=True)}
+        self._short_names = {
+            re.compile(rf"(?<![\w/.]){re.escape(path)}(?![\w/\\-]|\.\w)"): _short_name(path, run.models)
+            for path in sorted(paths, key=len, reverse=True)
+        }
 
     def __call__(self, value: Any) -> Any:
         """Text, or JSON values that hold text, without local paths."""
         match value:
             case str():
-                for path, short in self._short.items():
-                    value = value.replace(path, short)
+                for path, short_name in self._short_names.items():
+                    value = path.sub(short_name, value)
                 return _WEB_ADDRESS_OR_PATH.sub(lambda found: found["address"] or WITHHELD_PATH, value)
             case dict():
                 return {self(key): self(item) for key, item in value.items()}

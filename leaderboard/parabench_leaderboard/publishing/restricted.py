@@ -13,7 +13,10 @@ FEWEST_SPEAKERS = 3
 WITHHELD = "WITHHELD"
 
 _SPLIT_NAMES = ("train", "dev", "test")
-_OPTIONS_OF_OWN_CORPORA = ("target", "kind", "unit", "speakers", "sheet", "pattern", "task_name")
+_OPTIONS_OF_OWN_CORPORA = (
+    *("target", "kind", "unit", "speakers", "pattern", "task_name"),
+    *("sheet", "tables", "header", "test_split"),
+)
 """With those that end in `_column`, they say how the corpus is laid out, and not who is in it."""
 _IMPERSONAL_COLUMNS = ("label", "split", "sex", "gender", "language")
 

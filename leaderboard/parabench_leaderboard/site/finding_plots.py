@@ -1,10 +1,9 @@
 """The plots of what `parabench report` and `parabench audit` found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import parabench as pb
-from parabench_leaderboard.drawing import geometry
-from parabench_leaderboard.drawing.geometry import StripRow, Strips
+from parabench_leaderboard.drawing.geometry import StripRow, Strips, estimate_row, forest
 from parabench_leaderboard.drawing.wording import counted
 
 _MOST_FEATURES = 10
@@ -32,12 +31,11 @@ def audit(result: pb.Result) -> Strips | None:
     rows = []
     for shortcut in found.shortcuts:
         name = _SHORTCUT_NAMES.get(shortcut.name, shortcut.name.replace("column:", "column "))
-        text = shortcut.text(metric.format)
         if shortcut.flagged:
-            rows.append(_row(f"{name} (beats chance)", shortcut, text, _FLAGGED))
+            rows.append(estimate_row(f"{name} (beats chance)", shortcut, metric.format, _FLAGGED))
         else:
-            rows.append(_row(name, shortcut, text, _PLAIN))
-    return _strips(rows, metric.label, found.chance)
+            rows.append(estimate_row(name, shortcut, metric.format, _PLAIN))
+    return forest(rows, metric.label, found.chance)
 
 
 def groups(result: pb.Result, findings: pb.Findings) -> dict[str, Strips]:
@@ -47,8 +45,8 @@ def groups(result: pb.Result, findings: pb.Findings) -> dict[str, Strips]:
         size = counted(group.n_speakers, "speaker") if group.n_speakers else counted(group.n_clips, "clip")
         if not group.all_classes:
             size += ", lacks a class"
-        rows.setdefault(group.column, []).append(_row(f"{group.value} ({size})", group, group.text(metric.format)))
-    return {column: _strips(found, metric.label, result.scored.score) for column, found in rows.items()}
+        rows.setdefault(group.column, []).append(estimate_row(f"{group.value} ({size})", group, metric.format))
+    return {column: forest(found, metric.label, result.scored.score) for column, found in rows.items()}
 
 
 def robustness(result: pb.Result, findings: pb.Findings) -> Strips:
@@ -57,20 +55,21 @@ def robustness(result: pb.Result, findings: pb.Findings) -> Strips:
         difference = metric.format_difference(change.difference.score)
         if change.difference.interval:
             difference += f", {pb.span(change.difference.interval, metric, signs=True)}"
-        rows.append(_row(change.change, change, f"{metric.format(change.score)} ({difference})"))
-    return _strips(rows, metric.label, result.scored.score)
+        text = f"{metric.format(change.score)} ({difference})"
+        rows.append(StripRow(change.change, change.score, text, interval=change.interval))
+    return forest(rows, metric.label, result.scored.score)
 
 
 def learning_curve(result: pb.Result, findings: pb.Findings) -> Strips:
     metric = pb.metric_of(result)
-    rows = [_row(f"{point.fraction:.0%}", point, point.text(metric.format)) for point in findings.learning_curve]
-    return _strips(rows, metric.label, result.scored.score)
+    rows = [estimate_row(f"{point.fraction:.0%}", point, metric.format) for point in findings.learning_curve]
+    return forest(rows, metric.label, result.scored.score)
 
 
 def importances(result: pb.Result, findings: pb.Findings) -> Strips:
     largest = sorted(findings.importances, key=lambda each: -each.score)[:_MOST_FEATURES]
-    rows = [_row(each.feature, each, f"{each.score:.3f}") for each in largest]
-    return _strips(rows, "Loss of AUC" if result.card.classes else "Rise of RMSE", 0)
+    rows = [StripRow(each.feature, each.score, f"{each.score:z.3f}", interval=each.interval) for each in largest]
+    return forest(rows, "Loss of AUC" if result.card.classes else "Rise of RMSE", 0)
 
 
 def measures(result: pb.Result, found: Mapping[str, pb.Estimate]) -> list[tuple[str, str, str]]:
@@ -87,12 +86,3 @@ def measures(result: pb.Result, found: Mapping[str, pb.Estimate]) -> list[tuple[
         interval = " to ".join(f"{end:.{decimals}f}" for end in estimate.interval or ())
         shown.append((label, f"{estimate.score:.{decimals}f}", interval))
     return shown
-
-
-def _row(label: str, estimate: pb.Estimate, text: str, colour: int = 0) -> StripRow:
-    return StripRow(label, estimate.score, text, colour=colour, interval=estimate.interval)
-
-
-def _strips(rows: Sequence[StripRow], label: str, reference: float) -> Strips:
-    values = (end for row in rows for end in (row.value, *(row.interval or ())) if end is not None)
-    return Strips(geometry.linear_axis([reference, *values]), label, rows, reference=reference)

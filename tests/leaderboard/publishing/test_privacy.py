@@ -56,7 +56,7 @@ def test_options_that_may_name_speakers_are_withheld():
     assert "--task-set skip=WITHHELD --task-set folds=3" in text
 
 
-@pytest.mark.parametrize("path", ["/home/ada/my models/tuned", r"C:\Users\ada\tuned"])
+@pytest.mark.parametrize("path", ["/home/ada/my models/tuned", "/my disk/ada/tuned", r"C:\Users\ada\tuned"])
 def test_local_paths_are_not_published(cli, path):
     local = {
         "provenance__command": f"parabench run --set 'model={path}' --set other=facebook/hubert",
@@ -147,7 +147,7 @@ def test_an_own_restricted_corpus_keeps_only_the_options_known_to_be_safe(key, v
         ("weights:/home/ada/best.pt, tuned", "weights:[local path], tuned"),
         ("From /home/ada lovelace/my models/best.pt and a/b", "From [local path] and a/b"),
         (r"(C:\Users\ada\best.pt) or \\server\ada\x", "([local path]) or [local path]"),
-        ("~ada/best.pt ~/ada file:///home/ada /u/ada", "[local path] [local path] [local path] [local path]"),
+        ("~ada/best.pt, ~/ada, file:///home/ada, /u/ada", ", ".join(["[local path]"] * 4)),
         ("The vowels /i/ and /a/-/u/, then /pa/ta/ka/ and /pataka/", None),
         ("See https://example.org/home/lab/code?path=/usr/share and/or openai/whisper-small, ~5/10 s", None),
     ],
@@ -166,3 +166,9 @@ def test_a_path_inside_an_extractors_options_is_shortened():
     run = {"provenance__options": {"extractor": extractor}, "provenance__models": {"/home/ada/tuned": "0123456789"}}
     kept = pb.load_result(published(fields(variant=f"extractor={extractor}", **run)))
     assert kept.variant == "extractor=transformer:model=./tuned-01234567:layers=all"
+
+
+def test_a_known_path_is_shortened_only_where_it_stands_whole():
+    text = "/data/run, /data/runs/ada/x and https://example.org/data/run"
+    kept = pb.load_result(published(fields(method_description=text, provenance__options={"model": "/data/run"})))
+    assert kept.method_description == "./run, [local path] and https://example.org/data/run"

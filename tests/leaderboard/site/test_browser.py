@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
+import parabench as pb
 from board_results import OTHER_FINGERPRINT, fields, findings, save
 from parabench_leaderboard import build_site
 
@@ -120,9 +121,8 @@ def entries(page):
 
 def test_every_kind_of_page_loads_fits_a_phone_and_links_to_what_exists(site, visit):
     page, links, ids = visit(site.as_uri(), "index.html", viewport=PHONE), set(), {}
-    measured = ("tones", "pitch", "clinic", "dealt")
-    files = [*site.glob("*.html"), *site.glob("results/*.html"), *(site / f"tasks/{name}.html" for name in measured)]
-    for file in [*files, site / "tasks/avid.html"]:
+    without_runs = {f"{name}.html" for name in pb.registry().all("task")} - {"avid.html"}
+    for file in (file for file in site.rglob("*.html") if file.name not in without_runs):
         page.goto(file.as_uri())
         found = page.evaluate("""() => ({
             width: document.documentElement.scrollWidth,
@@ -213,8 +213,8 @@ def test_the_overview_filters_and_sorts_by_keyboard(site, visit):
     page.keyboard.type("NOISY .0")
     assert entries(page) == ["0.0", "3.0", "9.0"]
     assert page.locator("output").first.inner_text() == "3 of 8"
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
+    page.get_by_role("button", name="RMSE").focus()
+    page.keyboard.press("Enter")
     page.keyboard.press("Enter")
     assert entries(page) == ["3.0", "0.0", "9.0"]
 

@@ -23,7 +23,7 @@ class Hums(pb.Task):
     "Hummed tones."
     name = "served-hums"
     card = pb.TaskCard(title="Hums", classes=("low", "high"), restricted=False)
-    downloads = (pb.Download("{url}", 1000),)
+    downloads = (pb.Download("{url}", 200_000),)
 
     def read(self, root):
         files = sorted(root.rglob("*.wav"))
