@@ -34,6 +34,13 @@ DESIGNS = {
 }
 
 
+class UntunedFolds(pb.SpeakerFolds):
+    """The shortcut method tunes nothing, and dealing the tuning splits would take longer than its fits."""
+
+    def tuning(self, clips, fold):
+        return ()
+
+
 class MadeUpStore:
     runtime = None
 
@@ -63,7 +70,7 @@ def flags_anything(design, seed, repeats=None):
         sources.append(Source(Path(), None, None, 1, str(row), rate=(8000, 16000)[rate[row]]))
     classes = tuple(map(str, range(design.classes)))
     card = pb.TaskCard(title="Made up", classes=classes, metric="uar" if classes else "rmse")
-    protocol = pb.SpeakerFolds(5, repeats=repeats, tuning_folds=2)
+    protocol = UntunedFolds(5, repeats=repeats)
     fields = {"task": None, "data": None, "name": "made-up", "facts": (), "notes": (), "gaps": ()}
     dataset = Dataset(
         **fields,

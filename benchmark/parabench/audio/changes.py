@@ -65,7 +65,7 @@ def _mp3(waveform: np.ndarray) -> np.ndarray:
     scale = max(1.0, float(np.abs(waveform).max()))
     frame = av.AudioFrame.from_ndarray(waveform[None] / scale, format="fltp", layout="mono")
     frame.sample_rate = SAMPLE_RATE
-    decoder = av.AudioCodecContext.create("mp3float", "r")
+    decoder = av.CodecContext.create("mp3", "r")
     packets = [*encoder.encode(frame), *encoder.encode(None)]
     decoded = np.concatenate([block.to_ndarray()[0] for packet in packets for block in decoder.decode(packet)])
     return scale * decoded[: len(waveform)]

@@ -52,7 +52,8 @@ def shortcut_outputs(method: Shortcut, dataset: Dataset, store: FeatureStore) ->
 
 def _cached_score(dataset: Dataset, store: FeatureStore, metric: Metric, executor: Executor | None) -> Scored:
     audio = [(clip.name, s.key, s.rate, s.codec) for clip, s in zip(dataset.clips, dataset.sources, strict=True)]
-    key = digest(dataset.secret, audio, code_hash(type(metric)), own_code_hash())
+    kind: type = type(metric)
+    key = digest(dataset.secret, audio, code_hash(kind), own_code_hash())
     # Beside the measures, so that it is pruned with them.
     path = store.folder(RecordingMeasures()) / "scores" / f"{key}.npz"
     if saved := load_state(path):

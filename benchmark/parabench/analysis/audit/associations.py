@@ -80,9 +80,9 @@ def _with_classes(labels: pd.Series, groups: pd.Series, units: pd.Series, flagge
     distinct = pd.DataFrame({"unit": units, "label": labels, "group": groups}).drop_duplicates()
     beyond_chance = _beyond_chance(pd.crosstab(distinct["group"], distinct["label"]))
     sentences = []
-    for group, row in counts.iterrows():
+    for (group, row), too_full in zip(counts.iterrows(), beyond_chance, strict=True):
         have = _having(column, str(group))
-        certain = row.index[beyond_chance.loc[group]]
+        certain = row.index[too_full]
         if whole := [f"`{label}`" for label in certain if row[label] == counts[label].sum()]:
             sentences.append(f"All {joined(whole)} clips {have}.")
         sentences += [f"All clips that {have} are labelled `{label}`." for label in certain if row[label] == row.sum()]
@@ -90,11 +90,11 @@ def _with_classes(labels: pd.Series, groups: pd.Series, units: pd.Series, flagge
     return Association(column, _cramers_v(counts), text, flagged or bool(sentences), counts)
 
 
-def _beyond_chance(counts: pd.DataFrame) -> pd.DataFrame:
+def _beyond_chance(counts: pd.DataFrame) -> np.ndarray:
     """The cells that are too full for chance, by Fisher's exact test."""
     cells = counts.to_numpy()
     p = hypergeom.sf(cells - 1, cells.sum(), cells.sum(axis=1, keepdims=True), cells.sum(axis=0))
-    return pd.DataFrame(p < _BY_CHANCE, counts.index, counts.columns)
+    return p < _BY_CHANCE
 
 
 def _largest_contrast(column: str, counts: pd.DataFrame) -> str:
@@ -110,8 +110,8 @@ def _largest_contrast(column: str, counts: pd.DataFrame) -> str:
 
 
 def _with_values(labels: pd.Series, groups: pd.Series, flagged: bool) -> Association:
-    column, table = str(groups.name), labels.groupby(groups).agg(clips="size", mean="mean")
-    means = table["mean"]
+    column, means = str(groups.name), labels.groupby(groups).mean()
+    table = pd.DataFrame({"clips": labels.groupby(groups).size(), "mean label": means})
     highest, lowest = (_having(column, str(group)) for group in (means.idxmax(), means.idxmin()))
     text = (
         f"The mean label is {means.max():.4g} for clips that {highest}, and {means.min():.4g} for those that {lowest}."

@@ -61,7 +61,8 @@ def open_corpus(task: Task, data: Path | None) -> Opened:
 
 def _assumptions(corpus: Corpus) -> tuple[dict[str, str], list[str]]:
     """The options that get past the corpus's problems, and a sentence for each doubt about its speaker ids."""
-    assumed, remarks, mistakes = {}, [], Problems()
+    assumed: dict[str, str] = {}
+    remarks, mistakes = [], Problems()
     for problem in corpus.problems:
         options = {key: value for key, _, value in (word.partition("=") for word in problem.fix[1::2])}
         if not options or options.keys() - _FAULTS_OF_THE_CORPUS:

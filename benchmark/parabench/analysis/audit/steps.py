@@ -21,7 +21,7 @@ from parabench.contracts.task_metric import metric_for
 from parabench.corpus.dataset import Dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
-from parabench.results.findings import Findings
+from parabench.results.findings import Findings, ShortcutScore
 from parabench.results.result import save_result
 from parabench.run.experiment import Experiment
 from parabench.run.harness import run_experiment
@@ -42,7 +42,8 @@ def audit(
     dataset, remarks, metric = opened.dataset, [*opened.remarks], metric_for(opened.card)
     labelled = [clip for clip in opened.usable_clips if clip.label is not None]
     columns = {name: cells for name, cells in column_cells(labelled).items() if could_tell(cells)}
-    scores, chance, measures, about_scores = [], None, pd.DataFrame(), []
+    scores: list[ShortcutScore] = []
+    chance, measures, about_scores = None, pd.DataFrame(), []
     if dataset:
         store = FeatureStore(dataset.sources, Runtime.detect("cpu", "fp32"))
         measures = _measures(dataset, store)
