@@ -22,13 +22,16 @@ class AttentivePooling(nn.Module):
 
     def forward(self, batch: tuple[torch.Tensor, torch.Tensor]) -> torch.Tensor:
         frames, real = batch
-        scores = self.scores(frames).float().masked_fill(~real[..., None], -torch.inf)
+        # Always in fp32: the products are small, and in bf16 each new length would need new kernels.
         with torch.autocast(frames.device.type, enabled=False):
-            weights, shares = scores.softmax(1).mT.split(1, 1), frames.tensor_split(self.heads, 2)
-            mean = torch.cat([weight @ share for weight, share in zip(weights, shares, strict=True)], 2)
-            square = torch.cat([weight @ share**2 for weight, share in zip(weights, shares, strict=True)], 2)
-            deviation = (square - mean**2).clamp(min=1e-4).sqrt()
-            return self.dropout(self.norm(torch.cat([mean, deviation], 2)[:, 0]))
+            weights = self.scores(frames).masked_fill(~real[..., None], -torch.inf).mT.softmax(2)
+            mean, square = self._shares(weights @ frames), self._shares(weights @ frames.square())
+            deviation = (square - mean.square()).clamp(min=1e-4).sqrt()
+            return self.dropout(self.norm(torch.cat([mean, deviation], 1)))
+
+    def _shares(self, pooled: torch.Tensor) -> torch.Tensor:
+        """From (clips, heads, dimensions) to (clips, dimensions)."""
+        return torch.cat([share[:, head] for head, share in enumerate(pooled.tensor_split(self.heads, 2))], 1)
 
 
 def frame_statistics(frames: pb.Frames) -> np.ndarray:

@@ -8,6 +8,7 @@ import parabench as pb
 from parabench_methods.features.named import ExtractorOption, named_extractor
 from parabench_methods.features.transformer import LayerName, ModelName
 from parabench_methods.networks.recipe import Recipe
+from parabench_methods.pretraining import corpora_seen_by
 lazy from parabench_methods.networks.attention import FrameLearner, frame_statistics
 lazy from parabench_methods.networks.loop import predict_network, train_network
 
@@ -39,7 +40,7 @@ class AttentionPooling(pb.Method):
         return f"Attention with {self.heads} heads pools the frames of {source}, and a linear layer reads the result."
 
     def seen_corpora(self) -> tuple[str, ...] | None:
-        return None if self.extractors()[0].models() else ()
+        return corpora_seen_by(self.extractors())
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         frames = train.frames(*self.extractors())
