@@ -7,6 +7,8 @@ from pathlib import Path
 
 from measure import WAV2VEC2, Bench, Comparison, Finished, fetched
 
+from parabench.compute.hardware import cpu_has_int8
+
 LAYERS = 13
 _SETTINGS = """\
 [EXP]
@@ -58,10 +60,15 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     job = ["--data", bench.corpora / "emodb", "--set", f"model={fetched(WAV2VEC2)}", "--set", "kernel=linear"]
     job += ["--set", "C=0.001"]
     cache, folder = bench.folder(), bench.folder()
-    for state, target in (("cold", "2x with bf16, 1.2x in fp32"), ("warm", "4x")):
-        ours, peer = bench.run("emodb", "transformer-svm", *job, cache=cache), _nkululeko(bench, folder)
+    peers = {}
+    for state, target in (("cold", "6x"), ("warm", "12x")):
+        ours, peers[state] = bench.run("emodb", "transformer-svm", *job, cache=cache), _nkululeko(bench, folder)
         work = f"emodb, wav2vec2-base's last layer, linear SVM, {state}"
-        yield Comparison(work, ours.seconds, peer.seconds, "nkululeko", target, remark=_scores(ours, folder))
+        yield Comparison(work, ours.seconds, peers[state].seconds, "nkululeko", target, remark=_scores(ours, folder))
+    if bench.device == "cpu" and cpu_has_int8():
+        ours = bench.run("emodb", "transformer-svm", *job, "--precision", "int8")
+        work = "The same in int8, cold"
+        yield Comparison(work, ours.seconds, peers["cold"].seconds, "nkululeko", "6x", remark=_scores(ours, folder))
     ours = bench.run("emodb", "transformer-svm", *job, "--set", "layer=best")
     # nkululeko stops at the layer asked for, so its middle layer stands for the mean of all.
     middle = _nkululeko(bench, bench.folder(), LAYERS // 2)

@@ -68,7 +68,10 @@ def test_the_vector_counts_frames_whatever_the_volume_and_the_clip_before():
     np.testing.assert_array_equal(first, again)
     counted = [np.mean(row > step / 50) for row in probabilities(waveform) for step in range(51)]
     np.testing.assert_allclose(first, counted, atol=1e-6)
-    np.testing.assert_allclose(first[[25, 51 + 25]], [0.75, 0.25], atol=0.03)
+    named = dict(zip(Pause().value_names("vector"), first, strict=True))
+    np.testing.assert_allclose(
+        [named["silent_pause_above_0.50"], named["filled_pause_above_0.50"]], [0.75, 0.25], atol=0.03
+    )
 
 
 def test_short_silence_is_all_silent_pause():

@@ -20,7 +20,9 @@ def test_quiet_speech_equals_opensmile_on_a_full_scale_file(corpora, extractor, 
     samples, _ = soundfile.read(corpora / "emodb/wav/03a01Fa.wav", dtype="int16")
     samples = np.clip(samples.astype(int) * 2, -32767, 32767)
     soundfile.write("loud.wav", samples.astype(np.int16), 16_000)
-    expected = opensmile.Smile(feature_set).process_file("loud.wav").to_numpy()[0]
+    table = opensmile.Smile(feature_set).process_file("loud.wav")
+    expected = table.to_numpy()[0]
+    assert list(extractor.value_names("vector")) == list(table.columns)
     # With a peak of 32768 these normalise to the file's values, but for the positive peaks, which must not wrap.
     assert (samples == 32767).any()
     quiet = np.where(samples == 32767, 32768, samples).astype(np.float32) / 2**20

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import parabench as pb
+from parabench_methods.encoders.mel import htk_centres, slaney_filters
 from parabench_methods.features.spectrogram import Spectrogram
 
 INPUTS = ["spectrogram", "mel", "mfcc"]
@@ -79,3 +80,18 @@ def test_a_long_recording_is_pooled_without_holding_its_frames():
 def test_bad_options_are_named(options):
     with pytest.raises(pb.ParabenchError, match=f"bad option {next(iter(options))}="):
         Spectrogram(**options)
+
+
+@pytest.mark.parametrize(
+    ("input", "loudest"), [("spectrogram", "bin_1000Hz_mean"), ("mel", "mel_986Hz_mean"), ("mfcc", "mfcc1_mean")]
+)
+def test_each_value_has_a_name_that_says_what_it_is(input, loudest):
+    extractor, tone = Spectrogram(input=input), np.sin(2 * np.pi * np.arange(8000) / 16).astype(np.float32)
+    names, means = extractor.value_names("mean"), extractor.extract(tone).mean(0)
+    assert len(set(names)) == len(means)
+    assert names[means.argmax()] == loudest
+
+
+def test_the_bands_centres_and_whispers_filters_equal_librosas():
+    np.testing.assert_allclose(htk_centres(128), librosa.mel_frequencies(130, fmax=8000, htk=True)[1:-1])
+    np.testing.assert_allclose(slaney_filters(400, 80), librosa.filters.mel(sr=16_000, n_fft=400, n_mels=80), atol=1e-8)

@@ -58,8 +58,9 @@ class FrameSummary:
             mean = frames.sum(axis=0, dtype=np.float64) / max(1, len(frames))
             if highest > 1:
                 deviations = frames - mean
+                central = [np.einsum("td,td->d", deviations, deviations)]
+            if highest > 2:
                 squares = deviations * deviations
-                central = [squares.sum(axis=0)]
                 central += [np.einsum("td,td->d", squares, other) for other in (deviations, squares)[: highest - 2]]
         return cls(len(frames), mean, central, [frames] if keep else [])
 
@@ -100,7 +101,9 @@ class FrameSummary:
             return std
         varies = std > 1e-6 * np.abs(self.mean) + 1e-30
         standardised = self.central[order - 2] / self.count / np.where(varies, std, 1) ** order
-        return np.where(varies, standardised - 3 * (order == 4), 0)
+        if order == 4:
+            standardised = standardised - 3
+        return np.where(varies, standardised, 0)
 
     def _quantiles(self, names: Sequence[str]) -> dict[str, np.ndarray]:
         if not names:

@@ -1,4 +1,4 @@
-"""Mel filters. librosa's are the same, but take longer to import than a small corpus takes to extract."""
+"""Mel filters. librosa's are the same, but slow to import: see the `librosa` benchmark."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

@@ -1,4 +1,4 @@
-"""Spectrograms, mel spectrograms and MFCCs, equal to librosa's without its seconds of start-up."""
+"""Spectrograms, mel spectrograms and MFCCs, equal to librosa's without its start-up (see the `librosa` benchmark)."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache

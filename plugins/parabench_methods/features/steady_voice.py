@@ -57,7 +57,10 @@ def _cues(waveform: np.ndarray) -> list[np.ndarray]:
 
 
 def _voicing(frames: np.ndarray) -> np.ndarray:
-    """Each frame's level in dB, and the height and lag of its autocorrelation's peak (Boersma, 1993)."""
+    """Each frame's level in dB, and the height and lag of its autocorrelation's peak (Boersma, 1993).
+
+    librosa's YIN gives no such height, and takes four times as long in the `librosa` benchmark.
+    """
 
     def autocorrelation(signal: np.ndarray) -> np.ndarray:
         values = scipy.fft.irfft(np.abs(scipy.fft.rfft(signal, _WIDTH * 3 // 2)) ** 2)

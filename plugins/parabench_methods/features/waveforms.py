@@ -4,7 +4,7 @@ import zlib
 from typing import Literal, get_args
 
 import numpy as np
-lazy import soxr
+lazy import librosa
 
 import parabench as pb
 from parabench_methods.features.degrading import degrade
@@ -15,8 +15,8 @@ AUGMENTATIONS: tuple[Augmentation, ...] = get_args(Augmentation)
 _STEP = pb.SAMPLE_RATE // 50
 _FEWEST_STEPS = 5
 _SILENT_BELOW_DB = 40
-_GRAIN = 512
-_GRAIN_SLACK = 128
+_PITCH_FFT = 512
+"""32 ms. librosa's default suits music, and would smear speech."""
 
 
 def peak_normalise(waveform: np.ndarray) -> np.ndarray:
@@ -48,7 +48,10 @@ def augment(waveform: np.ndarray, kind: Augmentation) -> np.ndarray:
     if kind == "degrade":
         return degrade(changed, random)
     if kind == "pitch":
-        return _shift_pitch(changed, random.choice([-1, 1]) * random.uniform(0.5, 2))
+        semitones = random.choice([-1, 1]) * random.uniform(0.5, 2)
+        shifted = librosa.effects.pitch_shift(changed, sr=pb.SAMPLE_RATE, n_steps=semitones, n_fft=_PITCH_FFT)
+        # A phase vocoder loses level, which some tasks are about.
+        return shifted * (changed.std() / (shifted.std() or 1))
     if kind == "noise":
         level = changed.std() * 10 ** (-random.uniform(15, 30) / 20)
         changed += level * random.standard_normal(len(changed), np.float32)
@@ -57,24 +60,3 @@ def augment(waveform: np.ndarray, kind: Augmentation) -> np.ndarray:
         start = random.integers(len(changed) - length + 1)
         changed[start : start + length] = 0
     return changed
-
-
-def _shift_pitch(waveform: np.ndarray, semitones: float) -> np.ndarray:
-    return _stretch(soxr.resample(waveform, pb.SAMPLE_RATE * 2 ** (semitones / 12), pb.SAMPLE_RATE), len(waveform))
-
-
-def _stretch(waveform: np.ndarray, length: int) -> np.ndarray:
-    """The same pitch at another length, by waveform-similarity overlap-add (WSOLA)."""
-    hop, margin = _GRAIN // 2, _GRAIN // 2 + _GRAIN_SLACK
-    padded = np.pad(waveform, (margin, 3 * _GRAIN))
-    window = np.hanning(_GRAIN + 1)[:-1].astype(np.float32)
-    stretched = np.zeros(length + 2 * _GRAIN, np.float32)
-    start = _GRAIN_SLACK
-    for position in range(0, length + hop, hop):
-        if position:
-            # Of the grains near the right time, take the one most like the last grain's continuation.
-            first = round(position * len(waveform) / length)
-            nearby = padded[first : first + 2 * _GRAIN_SLACK + _GRAIN]
-            start = first + int(np.correlate(nearby, padded[start + hop : start + hop + _GRAIN]).argmax())
-        stretched[position : position + _GRAIN] += window * padded[start : start + _GRAIN]
-    return stretched[hop : hop + length]

@@ -98,7 +98,9 @@ class Layers:
     def _biased(self, frames: Node, name: str, bias: bool) -> Node:
         return frames + constant(self.weights[f"{name}.bias"]) if bias else frames
 
-    def attention(self, frames: Node, name: str, key_bias: bool = True) -> Node:
+    def attention(self, frames: Node, name: str, mask: Node = None, key_bias: bool = True) -> Node:
+        """`mask` is (1, 1, 1, time), and is added to the logits."""
+
         def split_heads(projected: Node) -> Node:
             return ops.transpose(ops.reshape(projected, integers(0, 0, self.heads, -1), True), integers(0, 2, 1, 3))
 
@@ -106,7 +108,7 @@ class Layers:
         query = split_heads(self.linear(inputs, f"{name}.q_proj"))
         key = split_heads(self.linear(inputs, f"{name}.k_proj", key_bias))
         value = split_heads(self.linear(inputs, f"{name}.v_proj"))
-        attended = ops.transpose(ops.scaled_dot_product_attention(query, key, value), integers(0, 2, 1, 3))
+        attended = ops.transpose(ops.scaled_dot_product_attention(query, key, value, mask), integers(0, 2, 1, 3))
         joined = ops.reshape(attended, integers(0, 0, -1), True)
         return self.linear(self._quantised(joined), f"{name}.out_proj")
 
