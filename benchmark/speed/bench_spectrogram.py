@@ -13,24 +13,23 @@ import parabench as pb
 from parabench_methods.features.spectrogram import Spectrogram
 
 SPEAKERS, FOLDS = 50, 5
-EFFORTS = ("soft", "normal", "loud", "very-loud")
 C = 10
 
 
-def write_stand_in(corpora: Path, folder: Path, clips: int) -> Path:
+def write_stand_in(corpora: Path, folder: Path, clips: int, classes: int = 4) -> Path:
     """A table of 1 to 2 s excerpts of real speech. Their classes are made up: overlapping spectral tilts."""
     random, rows = np.random.default_rng(0), ["file,speaker,fold,effort"]
     for speaker, source in enumerate(sorted((corpora / "speechocean762" / "WAVE").iterdir())[:SPEAKERS]):
         speech = np.concatenate([*map(pb.read_waveform, sorted(source.iterdir()))])
         for take in range(clips // SPEAKERS):
-            effort, length = take % len(EFFORTS), 320 * random.integers(50, 101)
+            effort, length = take % classes, 320 * random.integers(50, 101)
             start = random.integers(len(speech) - length)
             octaves = np.log2(1 + np.fft.rfftfreq(length, 1 / pb.SAMPLE_RATE) / 500)
-            tilt_db = 3 * (effort - 1.5) + random.normal(0, 0.5)
+            tilt_db = 9 * (effort / (classes - 1) - 0.5) + random.normal(0, 0.5)
             waveform = np.fft.irfft(np.fft.rfft(speech[start : start + length]) * 10 ** (tilt_db * octaves / 20))
             name = f"{speaker}_{take}.wav"
             soundfile.write(folder / name, 0.5 * waveform / np.abs(waveform).max(), pb.SAMPLE_RATE)
-            rows.append(f"{name},s{speaker},{speaker % FOLDS},{EFFORTS[effort]}")
+            rows.append(f"{name},s{speaker},{speaker % FOLDS},level-{effort}")
     table = folder / "stand-in.csv"
     table.write_text("\n".join(rows) + "\n")
     return table

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import StandardScaler
 
 import parabench as pb
+from made_up_features import training_set
+from parabench_methods.learners.scaling import UNKNOWN_SPEAKER, fit_scaler, scale_per_speaker
 from parabench_methods.speakers import glr, learned
+from parabench_methods.speakers.one_sided import fit_label_spread, without_one_sided
 from parabench_methods.speakers.voice import VARIANCE_FLOOR, Voice
 
 
@@ -40,6 +44,20 @@ def test_learned_clustering_ignores_what_varies_within_training_speakers(most, m
     test = speakers < 4
     space = learned.fit_voice_space(features[~test], speakers[~test])
     assert adjusted_rand_score(speakers[test], learned.cluster_in_spaces([space], [features[test]], 4)) > 0.95
+
+
+def test_a_cluster_cut_by_label_is_standardised_with_all_clips():
+    random, labels = np.random.default_rng(0), np.arange(720) // 12 % 2
+    speakers = training_set(labels).speakers
+    voices = 3 * random.normal(size=(12, 20))[speakers] + np.outer(labels, np.ones(20)) + random.normal(size=(720, 20))
+    state = fit_label_spread(training_set(labels[:480]), voices[:480].astype(np.float32), speakers[:480])
+    clusters = np.where((speakers == 3) & (labels == 1), 12, speakers)[480:]
+    found = without_one_sided(state, voices[480:], clusters)
+    np.testing.assert_array_equal(found, np.where(speakers[480:] == 3, UNKNOWN_SPEAKER, speakers[480:]))
+
+    scaled = scale_per_speaker(fit_scaler(voices[:480]), voices[480:], found)
+    as_a_whole = StandardScaler().fit_transform(voices[480:])
+    np.testing.assert_allclose(scaled[found == UNKNOWN_SPEAKER], as_a_whole[found == UNKNOWN_SPEAKER], atol=0.01)
 
 
 def test_silence_and_single_clip_speakers_give_clusters():

@@ -18,7 +18,9 @@ def ridge_targets(labels: np.ndarray, classes: int) -> np.ndarray:
 def solve_shifted(gram: np.ndarray, shift: float | np.ndarray, right: np.ndarray) -> np.ndarray:
     """(gram + diag(shift))^-1 right. It overwrites `gram`."""
     gram[np.diag_indices_from(gram)] += shift
-    return cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), right, check_finite=False)
+    # The lower triangle of a matrix in Fortran's order is the fastest way through LAPACK.
+    factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, right, check_finite=False)
 
 
 class Ridge:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-Scaler = dict[str, np.ndarray]
+type Scaler = dict[str, np.ndarray]
 
+UNKNOWN_SPEAKER = -1
 _PRIOR_CLIPS = 2.0
 """The training side's statistics count as this many clips, divided by the speaker's own. So a speaker
 with one clip is not scaled to nothing, and one with many keeps no trace of an offset."""
@@ -25,11 +26,19 @@ def scale(scaler: Scaler, features: np.ndarray) -> np.ndarray:
 
 
 def scale_per_speaker(scaler: Scaler, features: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    """Clips of an unknown speaker are standardised by the statistics of all the clips given."""
     scaled = scale(scaler, features)
-    for speaker in np.unique(speakers):
+    unknown = speakers == UNKNOWN_SPEAKER
+    if unknown.any():
+        scaled[unknown] = _by_own_statistics(scaled)[unknown]
+    for speaker in np.unique(speakers[~unknown]):
         rows = np.flatnonzero(speakers == speaker)
-        prior = _PRIOR_CLIPS / len(rows)
-        count = len(rows) + prior
-        centred = scaled[rows] - scaled[rows].sum(0) / count
-        scaled[rows] = centred / np.sqrt(((centred**2).sum(0) + prior) / count)
+        scaled[rows] = _by_own_statistics(scaled[rows])
     return scaled
+
+
+def _by_own_statistics(scaled: np.ndarray) -> np.ndarray:
+    prior = _PRIOR_CLIPS / len(scaled)
+    count = len(scaled) + prior
+    centred = scaled - scaled.sum(0) / count
+    return centred / np.sqrt(((centred**2).sum(0) + prior) / count)

@@ -8,6 +8,7 @@ import parabench as pb
 from parabench_methods.learners.cores import single_blas_thread
 from parabench_methods.speakers.glr import cluster_by_glr
 from parabench_methods.speakers.learned import cluster_in_spaces, fit_voice_space
+from parabench_methods.speakers.one_sided import fit_label_spread, without_one_sided
 from parabench_methods.speakers.voice import Voice
 
 
@@ -51,15 +52,21 @@ class SpeakerNormalising(pb.Method):
             raise pb.ParabenchError(
                 f"{self.name} with normalise=speaker needs the speaker of each training clip, and this corpus has none."
             )
-        views = self.voice_views(train) if self.clustering == "learned" else []
+        sizes = np.bincount(train.speakers)
+        if self.clustering == "glr":
+            # Nothing here catches a speaker who is cut in two, which costs far more than joining two speakers.
+            return {"clips_per_speaker": float(sizes.max())}
+        views = self.voice_views(train)
         with single_blas_thread():
-            spaces = [fit_voice_space(view, train.speakers) for view in views]
-        # Averaged over clips, not speakers, so that many small speakers do not get a large one cut in pieces.
-        clips_per_speaker = np.bincount(train.speakers)[train.speakers].mean()
-        return {"clips_per_speaker": float(clips_per_speaker), "spaces": spaces}
+            return {
+                # Averaged over clips, so that many small speakers do not get a large one cut in pieces.
+                "clips_per_speaker": float(sizes[train.speakers].mean()),
+                "spaces": [fit_voice_space(view, train.speakers) for view in views],
+                "label_spread": fit_label_spread(train, views[0], train.speakers),
+            }
 
     def find_speakers(self, finder: dict[str, Any], clips: pb.Clips) -> np.ndarray:
-        """A number per clip."""
+        """A number per clip, which may be `UNKNOWN_SPEAKER`."""
         count = min(self.speakers or round(len(clips) / finder["clips_per_speaker"]), len(clips))
         if count <= 1:
             return np.zeros(len(clips), int)
@@ -67,4 +74,7 @@ class SpeakerNormalising(pb.Method):
             return cluster_by_glr(dict(clips.parts(Voice()))["scatter"], count)
         views = self.voice_views(clips)
         with single_blas_thread():
-            return cluster_in_spaces(finder["spaces"], views, count)
+            clusters = cluster_in_spaces(finder["spaces"], views, count)
+        if "label_spread" in finder:
+            return without_one_sided(finder["label_spread"], views[0], clusters)
+        return clusters
