@@ -27,6 +27,6 @@ def test_only_the_training_of_large_layers_takes_it(monkeypatch):
     taken = []
     monkeypatch.setattr(winograd, "_pays", lambda dtype: True)
     monkeypatch.setattr(winograd, "convolve", lambda maps, weight: taken.append(maps.shape[1:3]))
-    for channels, size, training in [(64, 7, True), (64, 8, False), (32, 7, True), (64, 6, True)]:
+    for channels, size, training in [(128, 7, True), (128, 8, False), (64, 7, True), (128, 6, True)]:
         winograd.Conv3x3(channels).train(training)(torch.zeros(32, channels, size, size))
-    assert taken == [(64, 7)]
+    assert taken == [(128, 7)]

@@ -20,6 +20,8 @@ _POINTS = (0, 0.7, -0.7, 1.5, -1.5)
 _STEP = 4
 _LANES = 64
 """The kernels take this many channels at once."""
+_FEWEST_CHANNELS = 128
+"""With fewer, moving the tiles through memory takes as long as is saved."""
 _FEWEST_PIXELS = 512
 """In a batch. With fewer, transforming the filters takes longer than is saved."""
 
@@ -48,8 +50,9 @@ class Conv3x3(nn.Conv2d):
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         count, channels, height, width = maps.shape
-        is_large = channels % _LANES == 0 and min(height, width) >= 7 and count * height * width >= _FEWEST_PIXELS
-        if self.training and maps.is_cpu and is_large and _pays(maps.dtype):
+        is_wide = channels >= _FEWEST_CHANNELS and channels % _LANES == 0
+        is_large = min(height, width) >= 7 and count * height * width >= _FEWEST_PIXELS
+        if self.training and maps.is_cpu and is_wide and is_large and _pays(maps.dtype):
             return convolve(maps, self.weight)
         return super().forward(maps)
 
