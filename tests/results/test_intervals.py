@@ -62,7 +62,7 @@ def test_a_score_at_its_bound_gets_wilsons_interval(right):
 
 def test_few_decisions_that_all_agree_prove_no_difference():
     always, never = scored([1, 1, 1], np.arange(3)), scored([0, 0, 0], np.arange(3))
-    assert always.minus(never).real is False
+    assert (always.minus(never).real, always.minus(never).interval[1]) == (False, 100)
     low, high = always.minus(always).interval
     assert low < 0 < high
 

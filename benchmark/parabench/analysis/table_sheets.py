@@ -48,7 +48,7 @@ def board_sheet(board: Board, others: Sequence[Board] = ()) -> Sheet:
     """`others` are the boards shown with it. Its title says how it differs from those with the same name."""
     metric, scores = board.metric, [score_cell(standing) for standing in board.standings]
     header = ["Method", metric_heading(metric), "95% interval", "Seeds", "To best", "Adjusted p"]
-    rows = []
+    rows: list[list[Cell | str]] = []
     for standing, score in zip(board.standings, scores, strict=True):
         entry, gap = standing.entry, standing.to_leader
         name = Cell(entry.result.method, detail=entry.result.variant)

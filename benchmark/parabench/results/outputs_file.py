@@ -92,6 +92,7 @@ def outputs_path(result: Result) -> Path | None:
 def outputs_from(result: Result, table: pd.DataFrame) -> Outputs:
     """Any rows of `load_outputs(result)`, ready to be scored. All of them give the result's own score and interval."""
     classes = list(result.card.classes)
+    values: np.ndarray
     if classes:
         table = table[table["truth"].isin(classes)]
         truth = pd.Index(classes).get_indexer(pd.Index(table["truth"]))

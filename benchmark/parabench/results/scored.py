@@ -82,7 +82,8 @@ class Scored:
         decisions = self.bootstrap.decisions or other.bootstrap.decisions
         one_decision = self._range / decisions if decisions and self._is_share else 0.0
         error = _standard_error(self.bootstrap, self._deviations - other._deviations, spreads, one_decision)
-        interval = error.interval(value, ALPHA / comparisons)
+        low, high = error.interval(value, ALPHA / comparisons)
+        interval = max(low, -self._range), min(high, self._range)
         if self.bootstrap.unit == "clip":
             return Difference(value, interval, None)
         p = min(1.0, error.p(value) * comparisons)
