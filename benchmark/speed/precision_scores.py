@@ -24,7 +24,7 @@ FOLDERS = {
 def _task(name: str, folder: Path) -> Any:
     if name != "als":
         return name
-    settings = {"unit": "speaker", "speaker_column": "diagnosis,speaker", "task_name": "als"}
+    settings: dict = {"unit": "speaker", "speaker_column": "diagnosis,speaker", "task_name": "als"}
     return pb.TableTask(table=folder / "labels.csv", target="diagnosis", **settings)
 
 

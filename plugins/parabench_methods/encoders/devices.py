@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,7 +29,8 @@ def on_device(runtime: pb.Runtime) -> Iterator[None]:
             _require_accelerator(device)
             stack.enter_context(torch.accelerator.device_index(device.index))
             # With TF32, an NVIDIA card rounds the inputs of fp32 products to ten bits.
-            for kernels in (torch.backends.cudnn.conv, torch.backends.cudnn.rnn, torch.backends.cuda.matmul):
+            backends: Any = torch.backends
+            for kernels in (backends.cudnn.conv, backends.cudnn.rnn, backends.cuda.matmul):
                 stack.callback(setattr, kernels, "fp32_precision", kernels.fp32_precision)
                 kernels.fp32_precision = "ieee"
         yield

@@ -22,7 +22,7 @@ class StockEncoder(Encoder):
         self.source, self.has_conv_layer = checkpoint.source, conv_layer_of(checkpoint) == CONV
         self.config, self.preprocess = load_config(checkpoint), load_preprocessor(checkpoint)
         # Its masks would come from numpy's global generator, which no seed of a run controls.
-        settings = {"apply_spec_augment": False} if hasattr(self.config, "apply_spec_augment") else {}
+        settings: dict = {"apply_spec_augment": False} if hasattr(self.config, "apply_spec_augment") else {}
         if self.config.is_encoder_decoder:
             self.model = load_pretrained(checkpoint, needed="encoder.", **settings).get_encoder()
         else:

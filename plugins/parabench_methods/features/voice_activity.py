@@ -47,7 +47,7 @@ def _lstm_inputs(frames: np.ndarray) -> np.ndarray:
     for name, stride in _STRIDES.items():
         patches = sliding_window_view(np.pad(maps, [(0, 0), (1, 1), (0, 0)]), 3, axis=1)[:, ::stride]
         maps = np.maximum(
-            np.tensordot(patches, weights[f"{name}.weight"], [(2, 3), (1, 2)]) + weights[f"{name}.bias"], 0
+            np.tensordot(patches, weights[f"{name}.weight"], ((2, 3), (1, 2))) + weights[f"{name}.bias"], 0
         )
     return maps[:, 0] @ weights["lstm_cell.weight_ih"].T + weights["lstm_cell.bias_ih"] + weights["lstm_cell.bias_hh"]
 

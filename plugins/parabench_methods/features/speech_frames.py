@@ -1,3 +1,0 @@
-from parabench_methods.encoders.speech_frames import speech_frames
-
-__all__ = ["speech_frames"]
