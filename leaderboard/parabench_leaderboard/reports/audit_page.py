@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 import parabench as pb
-from parabench_leaderboard.drawing.geometry import Chart, StripRow, Trace, dots_path, linear_axis
-from parabench_leaderboard.reports.page import Figure, Table, estimate_row, forest, write
+from parabench_leaderboard.drawing.geometry import Chart, StripRow, Trace, dots_path, estimate_row, forest, linear_axis
+from parabench_leaderboard.reports.page import Figure, Table, write
 
 _MEASURES = {
     "duration": ("Duration", "seconds"),

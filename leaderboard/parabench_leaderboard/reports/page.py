@@ -1,7 +1,7 @@
 """What both pages are made of: figures that can be saved for a paper, and tables that can be saved as CSV."""
 
 import base64
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 import parabench as pb
 from parabench_leaderboard.drawing.environment import environment
-from parabench_leaderboard.drawing.geometry import Chart, StripRow, Strips, linear_axis
+from parabench_leaderboard.drawing.geometry import Chart, Strips
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,6 @@ class Table:
     caption: str = ""
     text_columns: int = 1
     """The columns after these hold numbers."""
-
-
-def estimate_row(label: str, estimate: pb.Estimate, show: Callable[[float], str], colour: int = 0) -> StripRow:
-    return StripRow(label, estimate.score, estimate.text(show), colour=colour, interval=estimate.interval)
-
-
-def forest(rows: Sequence[StripRow], label: str, reference: float | None = None, legend: Iterable[str] = ()) -> Strips:
-    """The rows on an axis that holds all their intervals, and the reference."""
-    values = [value for row in rows for value in (row.value, *(row.interval or ())) if value is not None]
-    axis = linear_axis(values if reference is None else [*values, reference], steps=4)
-    return Strips(axis, label, rows, legend=list(legend), reference=reference)
 
 
 def address(content: bytes, media_type: str) -> str:

@@ -6,8 +6,17 @@ import numpy as np
 import pandas as pd
 
 import parabench as pb
-from parabench_leaderboard.drawing.geometry import Chart, StripRow, Trace, dots_path, line_path, linear_axis
-from parabench_leaderboard.reports.page import Figure, estimate_row, forest
+from parabench_leaderboard.drawing.geometry import (
+    Chart,
+    StripRow,
+    Trace,
+    dots_path,
+    estimate_row,
+    forest,
+    line_path,
+    linear_axis,
+)
+from parabench_leaderboard.reports.page import Figure
 
 _MOST_FEATURES = 15
 
@@ -23,7 +32,9 @@ def roc(report: pb.Report) -> Iterator[Figure]:
         point = dots_path(axis, axis, [100 - found["specificity"].score], [found["sensitivity"].score])
         traces.append(Trace("dots", point, 1))
     caption = f"For detecting `{report.findings.positive}`. The dot is where the method's own decisions lie."
-    yield Figure("ROC curve", Chart(axis, axis, "100 − specificity (%)", "sensitivity (%)", traces), caption, report.roc)
+    yield Figure(
+        "ROC curve", Chart(axis, axis, "100 − specificity (%)", "sensitivity (%)", traces), caption, report.roc
+    )
 
 
 def calibration(report: pb.Report) -> Iterator[Figure]:
