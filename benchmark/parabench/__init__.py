@@ -50,16 +50,16 @@ lazy from parabench.readers.table_task import TableTask
 lazy from parabench.readers.tables import Table, read_table
 lazy from parabench.results.bootstrap import Bootstrap, Difference
 lazy from parabench.results.cross_corpus import CrossCorpus, cross_corpus
-lazy from parabench.results.entries import Entry, distinct_runs, entries, ranked_with
+lazy from parabench.results.entries import Entry, distinct_runs, entries
 lazy from parabench.results.findings import Estimate, Findings, ShortcutBaseline
 lazy from parabench.results.outputs import Outputs
 lazy from parabench.results.outputs_file import load_outputs, outputs_from
-lazy from parabench.results.ranking import Board, Standing, boards, rank, ranks
+lazy from parabench.results.ranking import Board, Standing, boards, ranks
 lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result, metric_of, save_result
 lazy from parabench.results.result_files import SITE_MANIFEST, find_results, load_results, site_files
 lazy from parabench.results.scored import Scored
 lazy from parabench.results.summary import print_summary
-lazy from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, p_text, seen_text, span
+lazy from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, seen_text, span
 lazy from parabench.run.batch import Batch, run_many
 lazy from parabench.run.feature_table import extract
 lazy from parabench.run.harness import run
@@ -189,13 +189,10 @@ __all__ = [
     "metric_of",
     "option",
     "outputs_from",
-    "p_text",
     "predict",
     "print_summary",
     "progress",
     "prune_cache",
-    "rank",
-    "ranked_with",
     "ranks",
     "read_table",
     "read_waveform",
