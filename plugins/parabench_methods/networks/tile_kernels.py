@@ -9,9 +9,9 @@ from typing import Any
 import numba
 import numpy as np
 
-LANES = 64
+_LANES = 64
 """The channels that are taken at once. Loops of a fixed length compile to plain vector instructions."""
-_ROW, _TILE = 6 * LANES, 36 * LANES
+_ROW, _TILE = 6 * _LANES, 36 * _LANES
 
 _on_all_threads = numba.njit(cache=True, parallel=True)
 # Counting references to the arrays would cost more than these short loops do.
@@ -49,37 +49,43 @@ def _image_to_tiles(
     image: np.ndarray, matrix: np.ndarray, margin: int, tiles: np.ndarray, number: int, work: np.ndarray
 ) -> None:
     height, width, channels = image.shape
-    for down, across, block in np.ndindex(tiles.shape[2], tiles.shape[3], channels // LANES):
-        first = block * LANES
+    for down, across, block in np.ndindex(tiles.shape[2], tiles.shape[3], channels // _LANES):
+        first = block * _LANES
         for place in range(36):
             y, x = 4 * down + place // 6 - margin, 4 * across + place % 6 - margin
             if 0 <= y < height and 0 <= x < width:
-                _copy(image[y, x, first:], work[place * LANES :])
+                _copy(image[y, x, first:], work[place * _LANES :])
             else:
-                _clear(work[place * LANES :])
+                _clear(work[place * _LANES :])
         _transform(work, matrix)
         for place in range(36):
-            _copy(work[place * LANES :], tiles[place, number, down, across, first:])
+            _copy(work[place * _LANES :], tiles[place, number, down, across, first:])
 
 
 @_inner_loop
 def _image_from_tiles(
-    image: np.ndarray, matrix: np.ndarray, margin: int, tiles: np.ndarray, number: int, work: np.ndarray, sums: np.ndarray
+    image: np.ndarray,
+    matrix: np.ndarray,
+    margin: int,
+    tiles: np.ndarray,
+    number: int,
+    work: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     height, width, channels = image.shape
-    for y, x, block in np.ndindex(height, width, channels // LANES):
-        _clear(sums[y, x, block * LANES :])
-    for down, across, block in np.ndindex(tiles.shape[2], tiles.shape[3], channels // LANES):
-        first = block * LANES
+    for y, x, block in np.ndindex(height, width, channels // _LANES):
+        _clear(sums[y, x, block * _LANES :])
+    for down, across, block in np.ndindex(tiles.shape[2], tiles.shape[3], channels // _LANES):
+        first = block * _LANES
         for place in range(36):
-            _copy(tiles[place, number, down, across, first:], work[place * LANES :])
+            _copy(tiles[place, number, down, across, first:], work[place * _LANES :])
         _transform(work, matrix)
         for place in range(36):
             y, x = 4 * down + place // 6 - margin, 4 * across + place % 6 - margin
             if 0 <= y < height and 0 <= x < width:
-                _add(work[place * LANES :], sums[y, x, first:])
-    for y, x, block in np.ndindex(height, width, channels // LANES):
-        _copy(sums[y, x, block * LANES :], image[y, x, block * LANES :])
+                _add(work[place * _LANES :], sums[y, x, first:])
+    for y, x, block in np.ndindex(height, width, channels // _LANES):
+        _copy(sums[y, x, block * _LANES :], image[y, x, block * _LANES :])
 
 
 @_inner_loop
@@ -90,8 +96,8 @@ def _transform(tile: np.ndarray, matrix: np.ndarray) -> None:
     for at in range(_ROW):
         _multiply(weights, tile, at, _ROW)
     for row in range(6):
-        for at in range(LANES):
-            _multiply(weights, tile[row * _ROW :], at, LANES)
+        for at in range(_LANES):
+            _multiply(weights, tile[row * _ROW :], at, _LANES)
 
 
 @_inner_loop
@@ -114,19 +120,19 @@ def _dot(a: Any, b: Any) -> Any:
 
 @_inner_loop
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for at in range(LANES):
+    for at in range(_LANES):
         target[at] = _stored(_loaded(source[at]), target[at])
 
 
 @_inner_loop
 def _add(source: np.ndarray, target: np.ndarray) -> None:
-    for at in range(LANES):
+    for at in range(_LANES):
         target[at] += source[at]
 
 
 @_inner_loop
 def _clear(target: np.ndarray) -> None:
-    for at in range(LANES):
+    for at in range(_LANES):
         target[at] = 0
 
 

@@ -8,18 +8,16 @@ import sys
 from functools import cache
 from typing import Any, NamedTuple
 
-lazy import numba
 import numpy as np
 import torch
 from torch import nn
+lazy import numba
 
 lazy from parabench_methods.networks import tile_kernels
 
 _POINTS = (0, 0.7, -0.7, 1.5, -1.5)
 """With infinity, where the polynomials are evaluated. In bf16 these round half as much as the usual 0, ±1, ±2."""
 _STEP = 4
-_LANES = 64
-"""The kernels take this many channels at once."""
 _FEWEST_CHANNELS = 128
 """With fewer, moving the tiles through memory takes as long as is saved."""
 _FEWEST_PIXELS = 512
@@ -50,8 +48,8 @@ class Conv3x3(nn.Conv2d):
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         count, channels, height, width = maps.shape
-        is_wide = channels >= _FEWEST_CHANNELS and channels % _LANES == 0
         is_large = min(height, width) >= 7 and count * height * width >= _FEWEST_PIXELS
+        is_wide = channels >= _FEWEST_CHANNELS and channels % 64 == 0  # The kernels take 64 at once.
         if self.training and maps.is_cpu and is_wide and is_large and _pays(maps.dtype):
             return convolve(maps, self.weight)
         return super().forward(maps)
@@ -68,7 +66,7 @@ def _pays(dtype: torch.dtype) -> bool:
 def convolve(maps: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     """As `conv2d(maps, weight, padding=1)` on a CPU, in the precision of `maps`. Channels come in multiples of 64."""
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
     if torch.get_num_threads() != threads:  # numba's start resets the OpenMP that they share.
         torch.set_num_threads(threads)
     return _Convolution.apply(maps, weight)
