@@ -41,6 +41,7 @@ CASES = {
     "compare": Compare(),
     "wav2vec2": Transformer(model="./wav2vec2", layers="conv,last", frames="all,speech"),
     "segments": Transformer(model="./wav2vec2", segments=True, trim=True, normalise=True),
+    "augmented": Transformer(model="./wav2vec2", augment="pitch"),
     "whisper": Transformer(model=WHISPER, layers=1),
 }
 FRAMES = {"mel": Spectrogram(), "wav2vec2": Transformer(model="./wav2vec2")}

@@ -19,6 +19,7 @@ class SpectrogramImage(pb.Extractor):
 
     name = "spectrogram-image"
     thread_safe = True
+    output_version = 2
 
     input: Input = "mel"
     hop: float = 5.0
