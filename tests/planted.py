@@ -15,10 +15,10 @@ def burst(random, seconds=0.4, level=0.1, lead=0.1, hertz=None, rate=16_000):
     return waveform + random.normal(0, 1e-4, len(waveform)), rate
 
 
-def write_corpus(folder, rows, sound=lambda row, random: {}):
+def write_corpus(folder, rows, sound=lambda row, random: {}, seed=0):
     """`rows` are the table's, less the file. `sound` gives a row's arguments to `burst`. Returns the table."""
     folder.mkdir(parents=True, exist_ok=True)
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     rows = [{"file": f"clip{number}.wav", **row} for number, row in enumerate(rows)]
     for row in rows:
         soundfile.write(folder / row["file"], *burst(random, **sound(row, random)))

@@ -83,6 +83,9 @@ def test_several_classes_and_several_deals(tmp_path):
     columns = [f"score_{name}" for name in sorted(result.card.classes)]
     brier = np.mean([metrics.brier_score_loss(deal["truth"], deal[columns]) for _, deal in table.groupby("repeat")])
     assert scores(report)["brier"] == pytest.approx(brier)
+    confident = table[columns].max(axis=1)
+    gaps = ((table["truth"] == table["prediction"]) - confident).groupby([table["repeat"], confident // 0.1]).sum()
+    assert scores(report)["calibration_error"] == pytest.approx(gaps.abs().sum() / len(table))
     assert scores(report)["recall:sad"] == pytest.approx(result.class_recall["sad"])
     assert list(report.metrics.loc["uar"]) == pytest.approx([result.score, *result.interval])
     assert report.confusion.to_numpy().sum() == pytest.approx(len(rows))
@@ -124,6 +127,13 @@ def test_a_column_that_tells_the_label_is_a_group_unasked(tmp_path):
     assert report.groups.query("column == 'ward'")["all_classes"].tolist() == [True, False]
     assert "ward" not in set(report.gaps["column"])
     assert "vowel" not in set(report.groups["column"])
+
+
+def test_a_score_that_comes_from_the_site_falls_within_each_site(tmp_path):
+    rows = [row | {"site": "AB"[(row["label"] == "ill") == (n // 4 % 8 > 0)]} for n, row in enumerate(clinic(96))]
+    report = pb.report(run(tmp_path, rows, lambda row, _: {"level": 0.2 if row["site"] == "A" else 0.02}))
+    assert report.groups.query("column == 'site'")["score"].tolist() == [50, 50]
+    assert "Even the best group of `site` scores worse" in " ".join(report.sentences)
 
 
 def test_a_restricted_corpus_shows_no_small_group_and_needs_no_audio(tmp_path, cli):

@@ -90,6 +90,15 @@ def test_the_learning_curve_thins_speakers_and_keeps_the_test_clips(tmp_path):
     assert curve[["fraction", "n_speakers", "n_clips"]].to_numpy().tolist() == [[0.25, 8, 16], [0.5, 16, 32]]
 
 
+def test_a_run_across_corpora_can_be_fitted_again(tmp_path):
+    for name, rows in (("here", clinic(12)), ("there", clinic(16))):
+        write_corpus(tmp_path / name, rows, loud_if_ill, seed=len(rows))
+    here, there = (pb.TableTask(table=tmp_path / name / "clips.csv", target="label") for name in ("here", "there"))
+    report = pb.report(pb.run(here, pb.Shortcut(cues="level"), train_on=there), permutations=9, train_fraction=0.5)
+    assert report.permutation.p == 0.1
+    assert report.learning_curve[["n_speakers", "score"]].to_numpy().tolist() == [[8, 100]]
+
+
 def test_importances_name_the_feature_and_its_direction(tmp_path):
     result = run(tmp_path, clinic(), lambda row, _: {"seconds": 0.6 if row["label"] == "ill" else 0.4}, cues="duration")
     report = pb.report(result, importances=True, out=tmp_path)

@@ -1,6 +1,7 @@
 """The page of `parabench audit`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -59,7 +60,11 @@ def _measure(audit: pb.Audit, name: str) -> Figure:
         StripRow(str(label), median, f"{float(f'{median:.3g}'):g}", interval=(low, high))
         for label, (low, median, high) in quartiles.iterrows()
     ]
-    return Figure(title, forest(rows, unit), "", quartiles.reset_index())
+    plot = forest(rows, unit)
+    if name == "bandwidth":
+        # Most corpora fill the band, and an axis that fitted them would make much of a few Hz.
+        plot = replace(plot, axis=linear_axis([0, pb.SAMPLE_RATE / 2], 4))
+    return Figure(title, plot, "", quartiles.reset_index())
 
 
 def _counts(column: str, counts: pd.DataFrame) -> Table:

@@ -42,15 +42,20 @@ def _metrics(report: pb.Report) -> Table:
     rows = []
     for name, estimate in findings.metrics.items():
         metric = report.metric_by_name[name]
-        rows.append([metric.label, estimate.text(metric.format)])
+        rows.append([metric.label, _cell(estimate, metric)])
         if findings.subject_metrics:
             fused = findings.subject_metrics.get(name)
-            rows[-1].append(fused.text(metric.format) if fused else "–")
+            rows[-1].append(_cell(fused, metric) if fused else "–")
     caption = "Brackets hold 95% intervals."
     if findings.positive:
         caption += f" The positive class is `{findings.positive}`. Predictive values hold only for its share here."
     data = pd.concat(frames, names=["scored"]).reset_index()
     return Table("Metrics", ["", *frames], rows, data, caption)
+
+
+def _cell(estimate: pb.Estimate, metric: pb.Metric) -> str:
+    """On a narrow screen it breaks before its interval, and not within it."""
+    return estimate.text(metric.format).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def _participants(report: pb.Report) -> Table:

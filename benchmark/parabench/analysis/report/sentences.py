@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from parabench.analysis.report.importances import importance_metric
 from parabench.analysis.wording import counted, joined
 from parabench.contracts.metric import Metric
-from parabench.results.findings import Estimate, Findings, Permutation
+from parabench.results.findings import Estimate, Findings, GroupGap, Permutation
 from parabench.results.result import Result, metric_of
 from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, with_marks
 
@@ -53,7 +53,7 @@ def _about_metrics(findings: Findings, metrics: Mapping[str, Metric]) -> Iterato
     if "bias" in found:
         show = metrics["bias"].format
         yield (
-            f"Its predictions are off by {found['bias'].text(show)} on average. The limits of agreement, which hold "
+            f"Prediction minus truth is {found['bias'].text(show)} on average. The limits of agreement, which hold "
             f"about 95% of the errors, are {show(found['lower_limit'].score)} and {show(found['upper_limit'].score)}."
         )
 
@@ -64,10 +64,23 @@ def _about_groups(findings: Findings, metric: Metric) -> Iterator[str]:
         best, worst = (f"{scores[gap.column, value]} for `{value}`" for value in (gap.best, gap.worst))
         verdict = "is clear" if gap.excludes_zero else "could be chance"
         yield f"By `{gap.column}`, it scores {best} and {worst}. That gap, {gap.text(metric.format)}, {verdict}."
+        if _below_the_whole(findings, gap, metric):
+            yield (
+                f"Even the best group of `{gap.column}` scores worse than all clips together. "
+                "Part of the score may come from telling the groups apart."
+            )
     for column in dict.fromkeys(group.column for group in findings.groups if not group.all_classes):
         values = [f"`{group.value}`" for group in findings.groups if group.column == column and not group.all_classes]
         named = joined(values) if len(values) <= 3 else counted(len(values), "group")
         yield f"By `{column}`, not every class occurs in {named}, where the score covers only those that do."
+
+
+def _below_the_whole(findings: Findings, gap: GroupGap, metric: Metric) -> bool:
+    whole = findings.metrics[metric.name].score
+    best = next(group for group in findings.groups if (group.column, group.value) == (gap.column, gap.best))
+    if best.interval is None:
+        return False
+    return best.interval[1] < whole if metric.higher_is_better else best.interval[0] > whole
 
 
 def _about_permutation(test: Permutation, metric: Metric) -> str:
