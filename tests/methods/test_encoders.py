@@ -60,6 +60,13 @@ def test_any_other_speech_encoder_runs_as_transformers_runs_it(family, tmp_path)
             assert not np.allclose(parts["3.mean"], parts["4.mean"], atol=0.01)
 
 
+def test_a_stock_encoder_trains_on_a_clip_shorter_than_its_masks(tmp_path):
+    save_tiny_model("data2vec", tmp_path)
+    encoder = load_encoder(pb.Runtime().checkpoint(str(tmp_path)), "cpu", torch.float32).train()
+    [(layer, frames, lengths)] = encoder.layers_of(noise(3_200, 1_600))
+    assert (layer, frames.requires_grad, lengths) == (3, True, [9, 4])
+
+
 def test_an_adapter_is_the_last_layer(tmp_path):
     save_tiny_model("adapter", tmp_path)
     [parts] = extract(noise(8_000), model=tmp_path, aggregations="mean")

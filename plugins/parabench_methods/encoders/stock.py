@@ -21,12 +21,12 @@ class StockEncoder(Encoder):
         super().__init__(checkpoint, None, padded=False)
         self.source, self.has_conv_layer = checkpoint.source, conv_layer_of(checkpoint) == CONV
         self.config, self.preprocess = load_config(checkpoint), load_preprocessor(checkpoint)
-        # Its masks would come from numpy's global generator, which no seed of a run controls.
-        settings: dict = {"apply_spec_augment": False} if hasattr(self.config, "apply_spec_augment") else {}
         if self.config.is_encoder_decoder:
-            self.model = load_pretrained(checkpoint, needed="encoder.", **settings).get_encoder()
+            self.model = load_pretrained(checkpoint, needed="encoder.").get_encoder()
         else:
-            self.model = load_pretrained(checkpoint, **settings)
+            self.model = load_pretrained(checkpoint)
+        # In training its masks would come from numpy's global generator, which no seed of a run controls.
+        self.model.config.apply_spec_augment = False
 
     def front_end(self) -> list[nn.Module]:
         return [module for name, module in self.model.named_children() if name == "feature_extractor"]
