@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import torch
+from torch import nn
 lazy from safetensors import SafetensorError
 lazy from safetensors.torch import load_file
-from torch import nn
 
 import parabench as pb
 from parabench_methods.networks.winograd import Conv3x3
