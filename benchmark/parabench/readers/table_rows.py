@@ -88,7 +88,7 @@ def read_labels(
         or (cell and not classifies and cell.lower() in MISSING_MARKS)
     ]
     if lacking:
-        marks = ", ".join(repr(mark) for mark in sorted({written[row] for row in lacking}))
+        marks = ", ".join(f'"{mark}"' for mark in sorted({written[row] for row in lacking}))
         condition = f"{target if target.isidentifier() else f'`{target}`'} not in ({marks})"
         keeps_test = columns.split and "" in (cells[row] for row in range(len(cells)) if splits[row] == "test")
         fix = () if keeps_test else _also_where(options, condition)
