@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from measure import Bench, Comparison
+from scipy.io import wavfile
 
 import parabench as pb
 
@@ -26,7 +26,9 @@ def _write_corpus(folder: Path, clips: int) -> Path:
         speaker = number // CLIPS_A_SPEAKER
         envelope = np.repeat(random.uniform(0.01, 0.2, 10), SAMPLES // 10)
         (folder / str(speaker)).mkdir(exist_ok=True)
-        soundfile.write(folder / f"{speaker}/{number}.wav", envelope * random.normal(size=SAMPLES), pb.SAMPLE_RATE)
+        samples = (2**15 * envelope * random.normal(size=SAMPLES)).clip(-(2**15), 2**15 - 1).astype(np.int16)
+        # soundfile waits for the disk after each file.
+        wavfile.write(folder / f"{speaker}/{number}.wav", pb.SAMPLE_RATE, samples)
         rows.append(f"{speaker}/{number}.wav,s{speaker},{'abcd'[number % 4]},{'FM'[speaker % 2]},40,sentence {number}")
     (folder / "table.csv").write_text("\n".join(rows) + "\n")
     return folder / "table.csv"
