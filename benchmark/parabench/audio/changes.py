@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 lazy import av
@@ -12,7 +13,7 @@ lazy from scipy import signal
 from parabench.audio.decoding import SAMPLE_RATE
 from parabench.util.errors import ParabenchError, unknown_name
 
-CHANGES_VERSION = 2
+CHANGES_VERSION = 3
 """Features of changed audio are cached under it, so raise it when a change comes to sound different."""
 _REVERB_SECONDS = 0.5
 """The time in which the room's echo falls by 60 dB, as in a living room."""
@@ -65,7 +66,7 @@ def _mp3(waveform: np.ndarray) -> np.ndarray:
     scale = max(1.0, float(np.abs(waveform).max()))
     frame = av.AudioFrame.from_ndarray(waveform[None] / scale, format="fltp", layout="mono")
     frame.sample_rate = SAMPLE_RATE
-    decoder = av.CodecContext.create("mp3", "r")
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create("mp3float", "r"))
     packets = [*encoder.encode(frame), *encoder.encode(None)]
     decoded = np.concatenate([block.to_ndarray()[0] for packet in packets for block in decoder.decode(packet)])
     return scale * decoded[: len(waveform)]

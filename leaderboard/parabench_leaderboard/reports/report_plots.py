@@ -97,7 +97,7 @@ def permutation(report: pb.Report) -> Iterator[Figure]:
     scores = report.shuffled_scores[np.isfinite(report.shuffled_scores)]
     x = linear_axis([*scores, test.score])
     counts, edges = np.histogram(scores, bins=24, range=(x.low, x.high))
-    y = linear_axis([0, counts.max()])
+    y = linear_axis([0, int(counts.max())])
     steps = Trace("line", line_path(x, y, edges.repeat(2), np.pad(counts.repeat(2), 1)))
     mark = Trace("line", line_path(x, y, [test.score, test.score], [0, y.high]), 1)
     chart = Chart(x, y, metric.label, "shuffles", [steps, mark], ["shuffled labels", "true labels"])
