@@ -7,9 +7,8 @@ than libsvm, but importing scikit-learn takes longer than all the rest of a smal
 
 import numpy as np
 
-_MOST_STEPS = 25
-_CAUTION = 0.1
-"""A short step lets a coefficient leave one bound without jumping to the other, which would go in circles."""
+_STEP_SIZES = np.repeat([0.1, 0.3, 0.03, 0.1], 20)
+"""Short steps keep a coefficient from jumping from bound to bound. A change of size breaks out of a circle."""
 _TOLERANCE = 1e-5
 
 
@@ -20,15 +19,13 @@ class Unsettled(Exception):
 def solve_dual(gram: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
     """A signed coefficient per row, at most that row's cost in size, and the intercept."""
     low, high = np.minimum(signs * costs, 0), np.maximum(signs * costs, 0)
-    step = _CAUTION * len(gram) / (gram.trace() or 1)
-    tolerance = _TOLERANCE * min(step, costs.min())
     coefficients, intercept = np.zeros(len(gram)), None
-    for _ in range(_MOST_STEPS):
+    for step in _STEP_SIZES * len(gram) / (gram.trace() or 1):
         # The solution is the point that a step down the gradient, held within the bounds, leaves in place.
         moved = coefficients + step * (signs - gram @ coefficients)
         shift = _balancing_shift(moved, low, high) if intercept is None else step * intercept
         bounded = (moved - shift).clip(low, high)
-        if np.abs(bounded - coefficients).max() < tolerance:
+        if np.abs(bounded - coefficients).max() < _TOLERANCE * min(step, costs.min()):
             return bounded, _balancing_shift(moved, low, high) / step
         free = np.flatnonzero((low < bounded) & (bounded < high))
         if len(free):

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from parabench_methods.learners.cores import threads_for
 from parabench_methods.learners.hinge import HingeProblem
 from parabench_methods.learners.kernels import Kernel
-from parabench_methods.learners.least_squares import SquaresProblem
+from parabench_methods.learners.least_squares import LANDMARKS, SquaresProblem
 from parabench_methods.learners.machines import Solver
 
 type Problem = HingeProblem | SquaresProblem
@@ -34,6 +35,14 @@ def solver_for(kernel: Kernel, rows: int, dimensions: int, classes: int, only_se
 def by_least_squares(solver: str) -> bool:
     """If so, there is a decision value per class, and not per pair of classes."""
     return solver.endswith("least squares")
+
+
+def threads_of(solver: Solver, rows: int) -> int:
+    """How many fits on that many rows run at once."""
+    if solver == "active set":
+        # Its steps are so short that threads would only fight over the interpreter.
+        return 1
+    return threads_for(LANDMARKS if solver == "nystroem + least squares" else rows)
 
 
 def pose(

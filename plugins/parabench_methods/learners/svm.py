@@ -13,11 +13,10 @@ import parabench as pb
 from parabench_methods.learners.cores import single_blas_thread, threads_for
 from parabench_methods.learners.examples import Balance, balanced, dev_rows, sample_of
 from parabench_methods.learners.kernels import Kernel, expand
-from parabench_methods.learners.least_squares import LANDMARKS
 from parabench_methods.learners.machines import Solver
 from parabench_methods.learners.posteriors import fit_slope, fit_temperature, posteriors
 from parabench_methods.learners.scaling import Scaler, fit_scaler, scale
-from parabench_methods.learners.solvers import Problem, by_least_squares, pose, solver_for
+from parabench_methods.learners.solvers import Problem, by_least_squares, pose, solver_for, threads_of
 from parabench_methods.learners.targets import target_scale
 
 COSTS = {"linear": (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0), "rbf": (0.1, 1.0, 10.0, 100.0)}
@@ -68,18 +67,20 @@ class Svm:
         """The best C for each feature set. Sets are taken one at a time, and fits spread over the cores."""
         rows = len(balanced(train, np.arange(len(train.labels)), self.balance)[0])
         classes = len(train.task.classes)
-        approximate = by_least_squares(solver_for(self.kernel, rows, 1, classes))
+        # The sets' widths are not known yet, so plan for wide ones.
+        solver = solver_for(self.kernel, rows, rows, classes, only_set)
         sides = [_Side(*balanced(train, split.train, self.balance), split.dev) for split in train.tuning]
-        sampled = self.kernel == "rbf" and not approximate and any(len(side.rows) > TUNING_ROWS for side in sides)
+        sampled = self.kernel == "rbf" and solver == "libsvm" and any(len(side.rows) > TUNING_ROWS for side in sides)
         if sampled:
-            samples = ((sample_of(train, side.rows, TUNING_ROWS), side.dev) for side in sides)
+            samples = [(sample_of(train, side.rows, TUNING_ROWS), side.dev) for side in sides]
             sides = [_Side(*balanced(train, sample, self.balance), dev) for sample, dev in samples]
         shared = len(sides) > 1 and 2 * len(sides[0].rows) >= len(train.labels)
+        threads = threads_of(solver, len(sides[0].rows))
 
         def jobs() -> Iterator[tuple[Problem, _Side]]:
             for features in feature_sets:
-                solver = solver_for(self.kernel, rows, features[0].size, classes, only_set)
-                problem, _ = self._problem(train, features, solver, shared)
+                own_solver = solver_for(self.kernel, rows, features[0].size, classes, only_set)
+                problem, _ = self._problem(train, features, own_solver, shared)
                 yield from ((problem, side) for side in sides)
 
         def out_of_fold(job: tuple[Problem, _Side]) -> tuple[Solver, np.ndarray]:
@@ -87,7 +88,6 @@ class Svm:
             return problem.solver, problem.out_of_fold(side.rows, side.weights, self.costs, side.dev)
 
         tuned = []
-        threads = threads_for(LANDMARKS if approximate and self.kernel == "rbf" else len(sides[0].rows))
         with self._single_blas_thread(rows, classes):
             done = pb.thread_map(out_of_fold, jobs(), threads=threads, ahead=1)
             for of_one_set in itertools.batched(done, len(sides), strict=True):
