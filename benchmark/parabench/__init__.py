@@ -48,7 +48,7 @@ lazy from parabench.plugins.lookup import find_extractor
 lazy from parabench.plugins.registry import Registry, hookimpl, load_plugin, registry
 lazy from parabench.readers.table_task import TableTask
 lazy from parabench.readers.tables import Table, read_table
-lazy from parabench.results.bootstrap import Bootstrap, Difference
+lazy from parabench.results.bootstrap import Bootstrap
 lazy from parabench.results.cross_corpus import CrossCorpus, cross_corpus
 lazy from parabench.results.entries import Entry, distinct_runs, entries
 lazy from parabench.results.findings import Estimate, Findings, ShortcutBaseline
@@ -57,7 +57,7 @@ lazy from parabench.results.outputs_file import load_outputs, outputs_from
 lazy from parabench.results.ranking import Board, Standing, boards, ranks
 lazy from parabench.results.result import Details, FoldReport, Provenance, Result, load_result, metric_of, save_result
 lazy from parabench.results.result_files import SITE_MANIFEST, find_results, load_results, site_files
-lazy from parabench.results.scored import Scored
+lazy from parabench.results.scored import Difference, Scored
 lazy from parabench.results.summary import print_summary
 lazy from parabench.results.wording import corpus_marks, drawn_text, entry_name, method_marks, seen_text, span
 lazy from parabench.run.batch import Batch, run_many

@@ -6,9 +6,10 @@ from sklearn.linear_model import Ridge
 
 import parabench as pb
 from parabench.run import shortcut_model
+from parabench.run.shortcut import RecordingMeasures
 from parabench.run.shortcut_model import fit_additive, predict_additive
 from planted import acted, write_corpus
-from toys import Bands, Centroid
+from toys import Centroid
 
 
 def run(table, method, **settings):
@@ -70,11 +71,12 @@ def test_its_learner_agrees_with_scikit_learn(monkeypatch):
 
 
 def test_extracted_columns_have_the_extractors_names(loud):
-    assert list(pb.extract(loud, "spectrogram", target="label", options={"input": "mfcc"}).columns)[1] == "mfcc1_mean"
+    assert list(pb.extract(loud, "spectrogram", target="label", options={"input": "mfcc"}).columns)[1] == "mean_1"
+    assert list(pb.extract(loud, RecordingMeasures(), target="label").columns)[:2] == ["duration", "rms"]
 
-    class Misnamed(Bands):
-        def dimension_names(self):
+    class Misnamed(RecordingMeasures):
+        def value_names(self, part):
             return ["only one"]
 
-    with pytest.raises(pb.ParabenchError, match="8 values"):
+    with pytest.raises(pb.ParabenchError, match="9 values"):
         pb.extract(loud, Misnamed(), target="label")

@@ -163,10 +163,14 @@ def test_the_recorded_command_gives_the_same_predictions(clips, tmp_path, cli):
     table = tmp_path / "labels.csv"
     table.write_text("file,speaker,pitch\n" + "".join(f"{c.path},{c.speaker},{c.label}\n" for c in clips))
     options = {"balance": "downsample", "input": "mel"}
-    first = pb.run(table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=7, out="first")
+    first = pb.run(
+        table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=7, out="first"
+    )
     assert cli(*shlex.split(first.provenance.command)[1:], "--out", "again").exit_code == 0
     assert outputs_of(pb.load_result(tmp_path / "again" / first.path.parent.name)) == outputs_of(first)
-    other_seed = pb.run(table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=8, out="first")
+    other_seed = pb.run(
+        table, "spectrogram-svm", target="pitch", options=options, task_options={"repeats": 2}, seed=8, out="first"
+    )
     assert outputs_of(other_seed) != outputs_of(first)
     assert first.provenance.seconds.keys() == {"loading", "extraction", "learning", "scoring"}
     assert first.provenance.versions["numpy"] == np.__version__

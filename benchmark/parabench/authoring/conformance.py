@@ -146,7 +146,7 @@ def _check_task(task: Task, data: Path | None, check: Check) -> None:
 
 def _check_metric(metric: Metric, check: Check) -> None:
     random = np.random.default_rng(0)
-    truth = np.arange(60) % 2 if metric.classification else random.uniform(1, 5, 60)
+    truth: np.ndarray = np.arange(60) % 2 if metric.classification else random.uniform(1, 5, 60)
     perfect = 0.1 + 0.8 * np.eye(2)[truth] if metric.classification else truth
     guesses, order = random.permutation(perfect), random.permutation(len(truth))
     with check("its value is a number within its bounds"):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,10 +34,15 @@ class CorpusChoice(NamedTuple):
     data: Path | None = None
 
 
+def as_tasks(given: Any) -> Sequence[TaskLike]:
+    """`train_on` is one task, or a list of them."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def training_choices(train_on: TaskLike | Sequence[TaskLike], target: str | None) -> list[CorpusChoice]:
     """The tasks of `--train-on`. One that needs a target column and names none takes that of `--task`."""
     choices = []
-    for task in train_on if isinstance(train_on, list | tuple) else [train_on]:
+    for task in as_tasks(train_on):
         kind, own_options = resolve_task(task)
         needs_target = "target" in kind.model_fields and "target" not in own_options
         choices.append(CorpusChoice(find_task(task, target if needs_target else None)))

@@ -28,9 +28,7 @@ def list_splits(
     dataset = load_dataset(find_task(task, target, task_options), Path(data) if data else None)
     repeats = dataset.repeats if dataset.task.common_options().repeats else 1
     if repeats < dataset.repeats:
-        say(
-            f"This is the first deal of the speakers. --task-set repeats={dataset.repeats} lists all that a run takes."
-        )
+        say(f"This is the first deal of the speakers. --task-set repeats={dataset.repeats} lists all that a run takes.")
     fold_of = {(fold.repeat, row): fold.name for fold in dataset.folds for row in fold.test.tolist()}
 
     def side(repeat: int, row: int) -> dict[str, Any]:

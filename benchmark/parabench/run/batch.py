@@ -12,7 +12,7 @@ from parabench.compute.runtime import Runtime
 from parabench.contracts.extractor import Extractor
 from parabench.contracts.method import Method
 from parabench.contracts.task import Task
-from parabench.corpus.cross_corpus import CorpusChoice, load_for_run, training_choices
+from parabench.corpus.cross_corpus import CorpusChoice, as_tasks, load_for_run, training_choices
 from parabench.corpus.task_lookup import TaskLike, find_task, resolve_task
 from parabench.features.store import FeatureStore
 from parabench.plugins.loading import describe_fault
@@ -70,8 +70,7 @@ def run_many(
     task_options = {**(task_options or {}), **({"target": target} if target else {})}
     seeds = seed if isinstance(seed, Sequence) else [seed]
     jobs = cross(tasks, methods, Path(data) if data else None, task_options, options or {}, seeds)
-    others = train_on if isinstance(train_on, list | tuple) else [train_on]
-    jobs = [replace(job, train_on=others, target=target) for job in jobs]
+    jobs = [replace(job, train_on=as_tasks(train_on), target=target) for job in jobs]
     return run_jobs(jobs, out=out, device=device, precision=precision, scheduler=scheduler)
 
 

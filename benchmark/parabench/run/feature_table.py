@@ -8,7 +8,7 @@ import numpy as np
 lazy import pandas as pd
 
 from parabench.compute.runtime import Runtime
-from parabench.contracts.extractor import Extractor
+from parabench.contracts.extractor import Extractor, FrameExtractor
 from parabench.corpus.dataset import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
@@ -30,7 +30,7 @@ def extract(
 ) -> pd.DataFrame:
     """The features of a task's clips, through the cache: a row per clip name, and a column per value.
 
-    Columns have the names that the extractor gives its values, or else names like `mean_0`.
+    Columns have the names that the extractor gives its values. Others, and all pooled frames, are numbered: `mean_0`.
     With `labels`, the columns `label`, `speaker` and `split` come first.
     """
     chosen = find_extractor(extractor, options)
@@ -53,7 +53,7 @@ def extract(
 
 def column_names(extractor: Extractor, part: str, count: int) -> list[str]:
     """A name for each of the `count` values of one part."""
-    names = extractor.value_names(part)
+    names = None if isinstance(extractor, FrameExtractor) else extractor.value_names(part)
     if names is None:
         return [f"{part}_{place}" for place in range(count)]
     if len(names) != count or len(set(names)) != count:

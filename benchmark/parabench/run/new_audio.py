@@ -29,7 +29,7 @@ _STEADY_DB, _BACKGROUND_DB = 10, 20
 
 def clips_of(audio: Recording | Iterable[Recording], rate: int | None, scratch: Path) -> list[Clip]:
     """Arrays are written to `scratch`, so that they take the same path as any other audio."""
-    given = [audio] if isinstance(audio, str | Path) or _has_samples(audio) else list(audio)  # type: ignore[arg-type]
+    given = [audio] if isinstance(audio, str | Path) or _has_samples(audio) else list(audio)
     clips: list[Clip] = []
     for number, recording in enumerate(given):
         if isinstance(recording, str | Path):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def result_of(
     if used_other_clips and not method.uses_whole_test_set():
         text = "Some clips got other predictions in other company, so this run uses the test audio as a whole."
         fields["notes"] = [*fields["notes"], Note(text=text)]
-    measured = {
+    measured: dict[str, Any] = {
         "track": "whole-test-set" if used_other_clips else "clip-by-clip",
         "speaker_check": "passed" if dataset.speakers_checked else "unverifiable",
         "trained_on": dataset.trained_on,
