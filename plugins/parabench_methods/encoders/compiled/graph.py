@@ -22,12 +22,14 @@ _GELU_FLOOR = 0.17
 class Graph:
     """A compiled graph, which each thread runs by itself on one core."""
 
-    def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node], bf16: bool) -> None:
+    def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node], bf16: bool, kernels_kept: int = 16) -> None:
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
             "NUM_STREAMS": thread_count(),
             "INFERENCE_NUM_THREADS": thread_count(),
             "ENABLE_CPU_PINNING": False,
+            # Each length has its own kernels, a megabyte or more. Clips come sorted, so old ones are of no more use.
+            "CPU_RUNTIME_CACHE_CAPACITY": kernels_kept,
         }
         self._compiled = _core().compile_model(openvino.Model([*outputs], [*inputs]), "CPU", settings)
         self._own = threading.local()

@@ -39,7 +39,7 @@ class Convolutions:
             frames = gelu(frames)
         if config.get("feat_proj_layer_norm", True):
             frames = layers.norm(frames, "feature_projection.layer_norm")
-        self._graph = Graph([patches, filters], [frames], bf16)
+        self._graph = Graph([patches, filters], [frames], bf16, kernels_kept=_PIECE_FRAMES * len(self._geometry))
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         (kernel, stride), *later = self._geometry
