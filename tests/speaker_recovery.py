@@ -34,6 +34,6 @@ if __name__ == "__main__":
         dataset = load_dataset(find_task(task), Path(sys.argv[1], folder))
         store = FeatureStore(dataset.sources, pb.Runtime.detect())
         # EmoDB's own folds test one speaker each, which leaves nothing to find.
-        folds = pb.SpeakerFolds(3, repeats=1).folds(dataset.clips) if task == "emodb" else dataset.folds
+        folds = pb.SpeakerFolds(3, repeats=1).folds(dataset.clips) if task == "emodb" else dataset.first_deal().folds
         scores = [np.mean([recovery(method, dataset, store, fold) for fold in folds], 0) for method in FINDERS.values()]
         print(f"| `{task}` |", " | ".join(f"{found:.2f} ({told:.2f})" for found, told in scores), "|")

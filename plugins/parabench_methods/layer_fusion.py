@@ -19,7 +19,7 @@ from parabench_methods.one_extractor import OneExtractorMethod
 from parabench_methods.speakers.normalising import SpeakerNormalising
 from parabench_methods.wording import extractor_words
 
-AGGREGATIONS = ("mean", "std", "p25", "p75")
+AGGREGATIONS: pb.Aggregations = ("mean", "std", "p25", "p75")
 PENALTIES = (0.2, 2.0)
 """Per dimension, so that they suit features of any width. Of equal tuning scores, the first wins."""
 

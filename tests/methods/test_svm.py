@@ -16,6 +16,7 @@ from made_up_features import blobs, slope, training_set
 from parabench_methods.learners import active_set, kernels, least_squares, solvers
 from parabench_methods.learners import svm as svm_module
 from parabench_methods.learners.hinge import EPSILON, HingeProblem
+from parabench_methods.learners.newton import hinge_path
 from parabench_methods.learners.svm import COSTS, Svm, predict_svm
 from parabench_methods.learners.targets import class_weights
 
@@ -84,6 +85,18 @@ def test_newton_solves_libsvms_problem(classes):
         assert np.mean((values > 0) == (expected > 0)) > 0.985
 
 
+def test_newton_reaches_libsvms_objective():
+    features, labels = blobs(1200, 30, 2)
+    signs, weights, costs = 2.0 * labels - 1, class_weights(labels, 2)[labels], (1e-3, 1e-2, 1.0)
+
+    def objective(w, b, cost):
+        return w @ w / 2 + cost * weights @ np.maximum(1 - signs * (features @ w + b), 0)
+
+    for cost, (w, b) in zip(costs, hinge_path(features, signs, np.ones(1200), weights, costs), strict=True):
+        exact = SVC(kernel="linear", C=cost).fit(features, labels, weights)
+        assert objective(w, b, cost) == pytest.approx(objective(exact.coef_[0], exact.intercept_[0], cost), rel=1e-3)
+
+
 def test_newton_solves_svrs_problem():
     features, values = slope(2400, 30)
     [found] = unseen_decisions(HingeProblem(features, values, 0, "linear", "newton", False), [0.01])
@@ -113,7 +126,7 @@ def test_kernels_in_blocks_equal_scikit_learns(monkeypatch):
     ],
 )
 def test_the_solver_follows_the_size(kernel, rows, dimensions, classes, solver):
-    assert solvers.solver_for(kernel, rows, dimensions, classes, only_set=True) == solver
+    assert solvers.solver_for(kernel, rows, dimensions, classes, few_machines=True) == solver
 
 
 def held_out_outputs(svm, features, labels, metric="uar"):
@@ -208,6 +221,7 @@ def test_a_small_run_imports_no_scikit_learn():
 import sys
 import numpy as np
 import parabench as pb
+from parabench_methods.learners.newton import hinge_path
 from parabench_methods.learners.svm import Svm, predict_svm
 labels, rows = np.arange(90) % 3, np.arange(90)
 features = np.random.default_rng(0).normal(labels[:, None], 3, (90, 200)).astype(np.float32)

@@ -15,11 +15,10 @@ MOST_PAIRED_CLASSES = 20
 """Time and memory of one against one grow with the square of the classes."""
 _NEWTON_FROM = 1000
 _SMALL_ROWS = 600
-_SMALL_CLASSES = 7
 
 
-def solver_for(kernel: Kernel, rows: int, dimensions: int, classes: int, only_set: bool = False) -> Solver:
-    """`only_set` says that the method has no other feature set to fit, so that a small problem is little work."""
+def solver_for(kernel: Kernel, rows: int, dimensions: int, classes: int, few_machines: bool = False) -> Solver:
+    """With `few_machines` to fit, importing scikit-learn for a small problem would cost more than libsvm saves."""
     if kernel == "rbf" and (classes > MOST_PAIRED_CLASSES or rows > LARGEST_GRAM):
         return "nystroem + least squares"
     if classes > MOST_PAIRED_CLASSES:
@@ -27,7 +26,7 @@ def solver_for(kernel: Kernel, rows: int, dimensions: int, classes: int, only_se
     rows_per_pair = 2 * rows / max(classes, 2)
     if kernel == "linear" and (rows > LARGEST_GRAM or rows_per_pair > max(_NEWTON_FROM, 2 * dimensions)):
         return "newton"
-    small = only_set and rows <= _SMALL_ROWS and 0 < classes <= _SMALL_CLASSES
+    small = few_machines and rows <= _SMALL_ROWS and classes > 0
     full_rank = kernel == "rbf" or dimensions > rows_per_pair
     return "active set" if small and full_rank else "libsvm"
 

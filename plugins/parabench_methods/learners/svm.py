@@ -1,6 +1,7 @@
 """The SVM that the methods share: standardise, tune C on the tuning splits, calibrate, refit."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ COSTS = {"linear": (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0), "rbf": (0.1, 1.0, 10.0, 
 TUNING_ROWS = 2000
 """The most rows on which an exact RBF SVM is fitted while tuning, since its time grows with their square."""
 _CALIBRATION_ROWS = 200
+_FEW_MACHINES = 21
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,14 @@ class Svm:
         kind = "A linear SVM" if self.kernel == "linear" else "An RBF SVM"
         return kind if self.cost is None else f"{kind} with C = {self.cost:g}"
 
-    def tune(self, train: pb.TrainingSet, feature_sets: Iterable[np.ndarray], only_set: bool = False) -> list[Tuned]:
+    def tune(
+        self, train: pb.TrainingSet, feature_sets: Iterable[np.ndarray], few_machines: bool = False
+    ) -> list[Tuned]:
         """The best C for each feature set. Sets are taken one at a time, and fits spread over the cores."""
         rows = len(balanced(train, np.arange(len(train.labels)), self.balance)[0])
         classes = len(train.task.classes)
         # The sets' widths are not known yet, so plan for wide ones.
-        solver = solver_for(self.kernel, rows, rows, classes, only_set)
+        solver = solver_for(self.kernel, rows, rows, classes, few_machines)
         sides = [_Side(*balanced(train, split.train, self.balance), split.dev) for split in train.tuning]
         sampled = self.kernel == "rbf" and solver == "libsvm" and any(len(side.rows) > TUNING_ROWS for side in sides)
         if sampled:
@@ -79,7 +83,7 @@ class Svm:
 
         def jobs() -> Iterator[tuple[Problem, _Side]]:
             for features in feature_sets:
-                own_solver = solver_for(self.kernel, rows, features[0].size, classes, only_set)
+                own_solver = solver_for(self.kernel, rows, features[0].size, classes, few_machines)
                 problem, _ = self._problem(train, features, own_solver, shared)
                 yield from ((problem, side) for side in sides)
 
@@ -101,8 +105,9 @@ class Svm:
         splits = train.tuning
         if self.cost is not None and len(splits) > 2:
             dev_so_far = np.cumsum([len(split.dev) for split in splits])
-            splits = splits[: np.searchsorted(dev_so_far, _CALIBRATION_ROWS) + 1]
-        [tuned] = self.tune(replace(train, tuning=splits), [features], only_set=True)
+            splits = splits[: int(np.searchsorted(dev_so_far, _CALIBRATION_ROWS)) + 1]
+        machines = math.comb(len(train.task.classes), 2) * len(self.costs)
+        [tuned] = self.tune(replace(train, tuning=splits), [features], few_machines=machines <= _FEW_MACHINES)
         return replace(tuned, complete=tuned.complete and len(splits) == len(train.tuning))
 
     def _choose(self, train: pb.TrainingSet, solver: Solver, decisions: np.ndarray) -> Tuned:
