@@ -65,6 +65,13 @@ def test_a_speaker_is_proposed_only_where_its_spelling_tells():
     assert pattern_columns(mended(propose("", files, "reason"))["pattern"], files)["speaker"] == ids * 2
 
 
+def test_names_without_separators_are_cut_into_their_codes():
+    error = propose("", ["wav/03a01Fa.wav", "wav/03b02Wb.wav", "wav/14a01Wc.wav"], "emotion")
+    assert "pattern=wav/{field1:2}{field2:1}{field3:2}{field4:1}{field5}" in str(error)
+    assert "field4: 2 values (F, W)" in str(error)
+    assert "pattern={field1}'" in str(propose("", ["3a01F.wav", "14a01W.wav"], "emotion"))
+
+
 def test_ravdess_as_a_folder(corpora):
     options = mended(refusal(corpora / "ravdess", target="emotion"))
     task = pb.TableTask(table=corpora / "ravdess", **options)

@@ -196,3 +196,9 @@ def test_an_own_task_is_named_after_its_corpus(table, name, rows):
 def test_a_task_is_never_named_after_the_home_folder(rows, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "corpus")
     assert load(rows).name == "labels-pitch"
+
+
+@pytest.mark.parametrize("file", ["some.csv", Path("lab/Cold.TSV")])
+def test_a_file_given_as_labels_points_to_label_file(file):
+    with pytest.raises(pb.ParabenchError, match=f"label_file={file}"):
+        find_task("urtic", options={"labels": file})

@@ -2,15 +2,22 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, PlainSerializer
 
 from parabench.contracts.component import CommaList, Component, option
 
+_LABEL_FILES = (".csv", ".tsv", ".txt", ".lab", ".arff", ".xlsx")
+
 
 def _parse_labels(value: Any) -> Any:
     """`Angry:anger,Sad` as a mapping. Names that hold a comma or a colon are written in JSON."""
+    if isinstance(value, str | Path) and str(value).lower().endswith(_LABEL_FILES):
+        raise ValueError(
+            f"it renames classes, as OLD:NEW. A task that reads a label file takes it as label_file={value}"
+        )
     if isinstance(value, str):
         value = json.loads(value) if value.lstrip().startswith("{") else value.split(",")
     if isinstance(value, list | tuple):

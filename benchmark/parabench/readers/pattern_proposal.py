@@ -15,6 +15,8 @@ type Piece = Sequence[str]
 _SPEAKER_WORD = re.compile("actor|speaker|spk|spkr|subject|subj|participant|talker", re.IGNORECASE)
 _SPEAKER_ID = re.compile(rf"({_SPEAKER_WORD.pattern}|sp|s|p|[mf]|s[mf])\d+", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_CODE = re.compile(r"\d+|[A-Z][a-z]{2,}|[A-Z]+|[a-z]+")
+_FEWEST_CODES = 3
 _MOST_CLASSES = 50
 _NEARLY_ALL = 0.95
 
@@ -24,7 +26,7 @@ def propose(problem: str, files: Sequence[str], target: str) -> ParabenchError:
     label = target or "label"
     pieces = _pieces([without_audio_suffix(file).split("/") for file in files])
     names = _name_fields(pieces, label)
-    pattern = "".join(_written(piece, names.get(place)) for place, piece in enumerate(pieces))
+    pattern = "".join(_written(pieces, place, names) for place in range(len(pieces)))
     values = {name: sorted(set(pieces[place])) for place, name in names.items()}
     fields = (f"{name}: {len(found)} values ({examples(found)})" for name, found in values.items())
     words = (*task_set(pattern=pattern), "--target", label)
@@ -47,7 +49,20 @@ def _pieces(paths: list[list[str]]) -> list[Piece]:
     pieces: list[Piece] = []
     for folder in folders:
         pieces += [*_cut(folder, share=1), ["/"]]
-    return [*pieces, *_cut(names, share=_NEARLY_ALL)]
+    of_names = _cut(names, share=_NEARLY_ALL)
+    if len(of_names) == 1:
+        of_names = _cut_codes(of_names[0])
+    return [*pieces, *of_names]
+
+
+def _cut_codes(names: Sequence[str]) -> list[Piece]:
+    """Names without separators, such as `03a01Fa`, are cut where all change between digits and letters."""
+    rows = [_CODE.findall(name) for name in names]
+    widths = {tuple(map(len, row)) for row in rows}
+    nothing_lost = all("".join(row) == name for row, name in zip(rows, names, strict=True))
+    if nothing_lost and len(widths) == 1 and len(rows[0]) >= _FEWEST_CODES:
+        return list(zip(*rows, strict=True))
+    return [names]
 
 
 def _cut(names: Sequence[str], share: float) -> list[Piece]:
@@ -81,8 +96,12 @@ def _name_fields(pieces: Sequence[Piece], label: str) -> dict[int, str]:
     return {place: known.get(place, f"field{number}") for number, place in enumerate(values, 1)}
 
 
-def _written(piece: Piece, name: str | None) -> str:
+def _written(pieces: Sequence[Piece], place: int, names: dict[int, str]) -> str:
+    piece, name = pieces[place], names.get(place)
     if name is None:
         return piece[0].replace("{", "{{").replace("}", "}}")
-    # A UUID holds dashes, at the first of which a field without a width would end.
-    return f"{{{name}:36}}" if all(map(_UUID.fullmatch, piece)) else f"{{{name}}}"
+    # Without a width, a field would end too soon: at a UUID's first dash, or before the code that follows it.
+    code_follows = place + 1 < len(pieces) and pieces[place + 1][0].isalnum()
+    if code_follows or all(map(_UUID.fullmatch, piece)):
+        return f"{{{name}:{len(piece[0])}}}"
+    return f"{{{name}}}"
