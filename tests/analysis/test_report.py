@@ -195,3 +195,13 @@ def test_a_released_run_gets_what_its_files_allow(tmp_path, cli, name):
 def test_a_result_without_outputs_is_explained(name, message):
     with pytest.raises(pb.ParabenchError, match=message):
         pb.report(RELEASED / name)
+
+
+def test_a_patient_and_a_control_with_one_id_count_as_two_subjects(tmp_path):
+    rows = clinic()
+    patient, control = (next(row["speaker"] for row in rows if row["label"] == label) for label in ("ill", "control"))
+    rows = [row | {"speaker": patient} if row["speaker"] == control else row for row in rows]
+    table, options = write_corpus(tmp_path, rows), {"repeats": 1}
+    report = pb.report(pb.run(table, "chance", target="label", task_options=options, out=tmp_path / "results"))
+    everyone = report.participants.iloc[0]
+    assert everyone["speakers"] == everyone["ill"] + everyone["control"] == len(report.subjects) == 32

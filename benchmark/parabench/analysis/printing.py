@@ -27,8 +27,8 @@ def print_audit(audit: Audit) -> None:
         [(score.name, *_cells(score, metric), "yes" if score.flagged else "") for score in audit.scores],
     )
     copies = [
-        ", ".join(f"{name} ({label})" for name, label in zip(names, labels, strict=True))
-        for names, labels in zip(audit.duplicates["clips"], audit.duplicates["labels"], strict=True)
+        f"{kind}: " + ", ".join(f"{name} ({label})" for name, label in zip(names, labels, strict=True))
+        for kind, names, labels in audit.duplicates[["kind", "clips", "labels"]].to_numpy()
     ]
     unreadable = [f"{name}: {reason}" for name, reason in audit.unreadable.to_numpy()]
     for heading, lines in {"Unreadable": unreadable, "Silent": audit.silent, "Copies": copies}.items():

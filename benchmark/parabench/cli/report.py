@@ -29,7 +29,7 @@ lazy from parabench.analysis.report.steps import report
 @click.option("--train-fraction", multiple=True, metavar="F,...", help="Fit again on shares of the training speakers.")
 @click.option("--importances", is_flag=True, help="Find the named features that the method relies on.")
 @click.option("--data", type=click.Path(path_type=Path), metavar="DIR", help="The corpus's folder, if it has moved.")
-@click.option("--device", default="auto", show_default=True, help="Where to fit again: auto, cpu, cuda or cuda:N.")
+@click.option("--device", default="auto", show_default=True, help="Where to fit again, as for `parabench run`.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write a page with plots to this folder.")
 @options.json_option
 def report_command(run: Path, as_json: bool, **settings: Any) -> None:

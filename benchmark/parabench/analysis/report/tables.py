@@ -89,11 +89,16 @@ def participants(stored: Stored, columns: Sequence[str]) -> pd.DataFrame:
     for column in columns:
         groups = row_groups(stored, column)
         parts |= {f"{column}: {value}": table[np.asarray(groups == value)] for value in groups.categories}
-    rows: list[tuple] = [
-        (name, part[unit].nunique(), *(part[unit][part["truth"] == label].nunique() for label in card.classes))
-        for name, part in parts.items()
-        if part is table or part[unit].nunique() >= fewest or not card.restricted
-    ]
+    rows: list[tuple] = []
+    for name, part in parts.items():
+        count = part[unit].nunique()
+        if card.restricted and count < fewest and part is not table:
+            continue
+        by_class = [part[unit][part["truth"] == label].nunique() for label in card.classes]
+        if by_class and not card.labels_vary_within_speaker:
+            # A patient and a control who share an id are two subjects, as in the table of subjects.
+            count = sum(by_class)
+        rows.append((name, count, *by_class))
     for column in (name for name in columns if name.lower() == "age"):
         people = table.drop_duplicates([unit, "truth"] if card.classes else unit)
         ages = pd.to_numeric(people[column], errors="coerce")
