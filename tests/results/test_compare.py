@@ -73,3 +73,22 @@ def test_other_clips_or_labels_are_refused(clips, dataset_of, made):
             pb.compare(run, made(dataset_of(other)))
     with pytest.raises(pb.ParabenchError, match="Give the runs' own folders"):
         pb.compare(run.model_copy(update={"details": None}), made(dataset_of(folds=4)))
+
+
+def test_an_option_is_found_as_it_was_typed(dataset_of, made):
+    for variant in ("C=1.0", "C=10.0"):
+        made(dataset_of(), "a", variant=variant)
+    assert pb.compare("a C=1", "a C=1e1").second.name == "a C=10.0"
+
+
+def test_two_names_never_stand_for_one_entry(dataset_of, made):
+    made(dataset_of(), "a", variant="input=mfcc")
+    with pytest.raises(pb.ParabenchError, match="same entry, a input=mfcc"):
+        pb.compare("a", "a input=mfcc")
+    made(dataset_of(), "a", variant="input=mel")
+    assert pb.compare("a", "a input=mfcc").first.name == "a input=mel"
+
+
+def test_the_side_whose_speakers_were_not_checked_is_named(clips, dataset_of, made):
+    by_file = made(dataset_of([replace(clip, speaker=clip.name) for clip in clips]))
+    assert "Speakers not checked for B" in pb.compare(made(dataset_of()), by_file).verdict()

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -81,3 +82,23 @@ def test_latex_compiles_and_fits_the_page(dataset_of, made, options):
     assert done.returncode == 0, done.stdout
     assert re.findall("Overfull.*|Float too large.*", done.stdout) == []
     assert all(f"m{number} " in latex for number in range(40))
+
+
+def test_the_diagonal_takes_the_fairest_run_and_not_the_newest(clips, dataset_of, made):
+    whole = dataset_of(name="one")
+    within, _ = made(whole), made(whole, trained_on=("two",))
+    made(dataset_of([replace(clip, speaker=clip.name) for clip in clips], name="one"))
+    made(dataset_of(clips[12:], name="one"))
+    assert pb.table("results").matrices[0].cells[("one",), "one"].result == within
+
+
+@pytest.mark.parametrize(("noise", "note"), [(None, "mean and SD over 3 seeds"), (0, "does not depend on the seed")])
+def test_the_matrix_says_what_the_seeds_did(dataset_of, made, noise, note):
+    runs = [made(dataset_of(), seed=seed, noise=noise, trained_on=("two",)) for seed in range(3)]
+    assert note in pb.table(runs).text()
+
+
+def test_values_in_another_order_are_another_entry(dataset_of, made):
+    for sizes in ("(8, 16, 32, 8)", "(8, 32, 16, 8)"):
+        made(dataset_of(), variant=f"estimator=MLP(sizes={sizes}) extractor=spectrogram")
+    assert len(pb.table("results").rows) == 2

@@ -9,7 +9,7 @@ import numpy as np
 from parabench.analysis.comparison import Comparison, best_checked
 from parabench.audio.file_names import without_audio_suffix
 from parabench.contracts.metrics import Metric
-from parabench.results.entries import Entry, entries, ranked_with
+from parabench.results.entries import Entry, entries, ranked_with, split_options
 from parabench.results.outputs import Outputs
 from parabench.results.outputs_file import load_outputs, outputs_from, outputs_path
 from parabench.results.parts import Details
@@ -65,21 +65,37 @@ def _narrowed(found: list[Entry], side: ResultSources, task: str | None) -> list
 
 
 def _named(name: str, known: Sequence[Entry]) -> list[Entry]:
-    method, *options = name.split() or [""]
+    method, _, options = name.strip().partition(" ")
     found = [
         entry
         for entry in known
         if name in (entry.name, entry.result.method)
-        or (entry.result.method == method and set(options) <= set(entry.result.variant.split()))
+        or (entry.result.method == method and _settings(options) <= _settings(entry.result.variant))
     ]
     if not found:
         raise unknown_name("result, folder or method", name, {entry.name for entry in known})
     return found
 
 
+def _settings(options: str) -> set[tuple[str, str | float]]:
+    """Numbers count by value, since `--set C=1` is recorded as `C=1.0`."""
+    settings: set[tuple[str, str | float]] = set()
+    for option in split_options(options.strip()):
+        key, _, value = option.partition("=")
+        try:
+            settings.add((key, float(value)))
+        except ValueError:
+            settings.add((key, value))
+    return settings
+
+
 def _one_pair(firsts: Sequence[Entry], seconds: Sequence[Entry]) -> tuple[Entry, Entry]:
     """Of all the pairs that could be meant, the one that is most alike."""
-    pairs = [(a, b) for a in firsts for b in seconds]
+    pairs = [(a, b) for a in firsts for b in seconds if a is not b]
+    if not pairs:
+        raise ParabenchError(
+            f"Both names stand for the same entry, {firsts[0].name}. No other entry fits either of them."
+        )
     for key in (ranked_with, lambda result: result.fingerprint, lambda result: result.task):
         if alike := [(a, b) for a, b in pairs if key(a.result) == key(b.result)]:
             pairs = alike

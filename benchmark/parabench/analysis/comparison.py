@@ -39,8 +39,11 @@ class Comparison:
             text = "A is better: the interval excludes 0."
         else:
             text = "B is better: the interval excludes 0."
-        if any(entry.result.speakers_unchecked for entry in self._sides.values()):
+        unchecked = [side for side, entry in self._sides.items() if entry.result.speakers_unchecked]
+        if len(unchecked) == 2:
             text += " Speakers not checked: this holds only if no one speaks in two recordings."
+        elif unchecked:
+            text += f" Speakers not checked for {unchecked[0]}: it may have been trained on its test speakers."
         return text
 
     def cautions(self) -> list[str]:

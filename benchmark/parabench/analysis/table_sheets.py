@@ -135,8 +135,10 @@ def matrix_sheet(matrix: CrossCorpus) -> Sheet:
         notes.append("Where both corpora are the same, the score is under that task's own protocol.")
     if counts_differ:
         notes.append("The cells cover different classes, so their chance levels may differ.")
-    if any(entry.depends_on_seed for entry in entries):
-        notes.append("A score with ± is the mean and SD over the seeds.")
+    if seeds := sorted({entry.seeds for entry in entries if entry.depends_on_seed}):
+        notes.append(f"A score with ± is the mean and SD over {' or '.join(map(str, seeds))} seeds.")
+    elif all(entry.depends_on_seed is False for entry in entries):
+        notes.append("The method does not depend on the seed: every seed gave the same outputs.")
     for task in matrix.tested_on:
         results = [entry.result.model_copy(update={"trained_on": ()}) for entry in entries if entry.result.task == task]
         if marks := dict.fromkeys(mark for run in results for mark in (*corpus_marks(run), *method_marks(run))):

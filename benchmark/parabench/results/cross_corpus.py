@@ -43,7 +43,14 @@ def _matrix(oldest_first: list[Entry]) -> CrossCorpus:
     tasks = {name for sources, task in across for name in (*sources, task)}
     shared_classes = {frozenset(entry.result.card.classes) for entry in across.values()}
     within = [entry for entry in oldest_first if not entry.result.trained_on and entry.result.task in tasks]
-    # A score on the same classes is the fairer one to set beside the others, so it wins over a newer one.
-    within.sort(key=lambda entry: frozenset(entry.result.card.classes) in shared_classes)
+    test_sizes = {(task, entry.result.n_clips) for (_, task), entry in across.items()}
+
+    def fairness(entry: Entry) -> tuple[bool, ...]:
+        result = entry.result
+        same_classes = frozenset(result.card.classes) in shared_classes
+        return not result.speakers_unchecked, same_classes, (result.task, result.n_clips) in test_sizes
+
+    # The score that is fairer to set beside the others wins over a newer one.
+    within.sort(key=fairness)
     diagonal = {((entry.result.task,), entry.result.task): entry for entry in within}
     return CrossCorpus(oldest_first[0].name, diagonal | across)

@@ -1,5 +1,6 @@
 """An entry: the runs of one method with one set of options on one test set, which differ in their seed alone."""
 
+import re
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -85,12 +86,17 @@ def distinct_runs(results: Iterable[Result]) -> list[Result]:
     return list({(run.fingerprint, run.method, run.run_id): run for run in sorted(results, key=recency)}.values())
 
 
+def split_options(variant: str) -> list[str]:
+    """Each `key=value`. A value may hold spaces, as an estimator does."""
+    return re.split(r"\s+(?=\w+=)", variant) if variant else []
+
+
 def entries(results: Iterable[Result]) -> list[Entry]:
     """Merge the seeds of each entry. Results without a score are left out."""
     runs_of: dict[tuple, list[Result]] = {}
     for result in sorted(distinct_runs(results), key=recency, reverse=True):
         if result.score is not None:
-            options = tuple(sorted(result.variant.split()))
+            options = tuple(sorted(split_options(result.variant)))
             runs_of.setdefault((ranked_with(result), result.method, options, result.self_reported), []).append(result)
     return sorted(map(_entry, runs_of.values()), key=lambda entry: (entry.result.task, entry.name))
 
