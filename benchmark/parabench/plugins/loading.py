@@ -6,6 +6,7 @@ import re
 import sys
 import traceback
 from contextlib import suppress
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
@@ -17,8 +18,10 @@ from parabench.util.files import digest
 def import_file(path: Path) -> ModuleType:
     """Run a file's source as a module. Cached bytecode is not used, since it can outlive a quick edit."""
     stem = re.sub(r"\W", "_", path.stem)
-    module = ModuleType(f"{SINGLE_FILE_PREFIX}{stem}_{digest(str(path))[:8]}")
-    module.__file__ = str(path)
+    name = f"{SINGLE_FILE_PREFIX}{stem}_{digest(str(path))[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+    assert spec is not None
+    module = importlib.util.module_from_spec(spec)
     sys.modules[module.__name__] = module
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
