@@ -30,7 +30,7 @@ shards.SHARD_BYTES, os.fsync = 0, fsync
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main()
 """
-STEPS = {"extract": CLIPS, "fit": FOLDS, "write": 2}
+STEPS = {"extract": CLIPS, "fit": FOLDS, "write": 3}
 KILLS = int(os.environ.get("PARABENCH_TEST_KILLS", 3))
 
 
@@ -45,7 +45,7 @@ def start(trace):
     processes = []
 
     def start(*more):
-        environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         command = [sys.executable, "-c", PROGRAM, *trace.words, *more]
         processes.append(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
         return processes[-1]
@@ -72,7 +72,8 @@ def test_a_killed_run_resumes_with_its_finished_work(trace, start, number, how):
     assert trace.run() == trace.undisturbed
     # Only the step that was under way is done twice.
     assert len(trace.steps("extract")) + len(trace.steps("fit")) <= CLIPS + FOLDS + 1
-    assert sorted(path.name for path in Path("results").glob("*/*")) == ["predictions.csv", "result.json"]
+    written = {path.name for path in Path("results").glob("*/*")}
+    assert written == {"predictions.csv", "outputs.csv", "result.json", "inputs.json"}
     assert not list(pb.cache_root().glob("runs/*/*"))
 
 
