@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.features.store import FeatureStore
 from parabench_methods.networks.image_learner import ImageLearner, read_images, row_statistics
 from parabench_methods.networks.methods import ResNet34

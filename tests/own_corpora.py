@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset, load_unsplit
+from parabench.corpus.loading import load_dataset, load_unsplit
 from parabench.corpus.task_lookup import find_task
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import find_task
 from parabench.features.store import FeatureStore
 from parabench_methods.aggregation_svm import AggregationSvm

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from measure import Bench, Comparison, timed
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import find_task
 from parabench.features.store import FeatureStore
 from parabench.run.shortcut import RecordingMeasures

@@ -108,6 +108,14 @@ def test_a_small_corpus_is_dealt_many_times_and_a_large_one_once(clips, fewest, 
     assert fewest <= len(pb.SpeakerFolds(5).folds(clips)) / 5 <= most
 
 
+def test_a_protocol_with_sides_of_its_own_is_not_dealt_anew():
+    class Halves(pb.SpeakerFolds):
+        def test_sides(self, clips):
+            return {half: np.array([clip.speaker[-1] in half for clip in clips]) for half in ("012", "345")}
+
+    assert [fold.name for fold in Halves().folds(corpus([2] * 6))] == ["012", "345"]
+
+
 def test_dev_tunes_and_then_joins_the_training_side():
     clips = corpus([1] * 6)
     [fold] = pb.TrainTest().folds(clips)

@@ -63,7 +63,9 @@ def test_an_altered_copy_on_the_other_side_is_refused_by_name(clips, corpora, tm
 
 def test_ids_that_only_tell_the_files_apart_are_not_a_passed_check(clips):
     assert run_toy(clips).speaker_check == "passed"
-    assert run_toy([replace(clip, speaker=clip.name) for clip in clips]).speaker_check == "unverifiable"
+    nameless = [replace(clip, speaker=clip.name) for clip in clips]
+    assert run_toy(nameless).speaker_check == "unverifiable"
+    assert run_toy([replace(clips[0], speaker=clips[1].name), *nameless[1:]]).speaker_check == "unverifiable"
 
 
 def test_in_the_owners_splits_duplicate_and_empty_clips_are_recorded(clips):

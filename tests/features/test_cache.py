@@ -13,7 +13,7 @@ import soundfile
 import parabench as pb
 from parabench.audio.decoding import Source
 from parabench.corpus import audio_facts
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.features import shards, store
 from toys import Bands, Centroid, outputs_of, run_toy, tone_clips, toy_task, write_tone
 

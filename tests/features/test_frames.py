@@ -11,7 +11,7 @@ import torch
 
 import parabench as pb
 from parabench.contracts import frames as frames_module
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.features import shards
 from parabench.features.store import FeatureStore
 from toys import Bands, tone_clips, toy_task, write_tone

@@ -7,7 +7,7 @@ import soundfile
 
 import parabench as pb
 from own_corpora import column, load, write
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.readers.table_task import TableTask
 from toys import Centroid, write_tone
 

@@ -11,7 +11,7 @@ import soundfile
 
 import parabench as pb
 from own_corpora import column, divided, heard, load, refusal, remarks, write
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import find_task
 from parabench.readers.conditions import rows_where
 from toys import tone_clips, toy_task, write_tone

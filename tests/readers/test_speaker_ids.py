@@ -4,7 +4,7 @@ import pytest
 
 import parabench as pb
 from own_corpora import column, heard, load, mended, refusal, remarks
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from toys import tone_clips, toy_task
 
 

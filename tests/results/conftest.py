@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.results.scoring import score_outputs, write_result
 from toys import tone_clips, toy_task
 

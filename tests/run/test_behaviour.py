@@ -3,12 +3,14 @@
 import copy
 import functools
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import parabench as pb
-from toys import Bands, Centroid, held_out, run_toy, tone_clips, toy_task, write_tone
+from plugin_kit import own_registry
+from toys import Bands, Centroid, held_out, outputs_of, run_toy, tone_clips, toy_task, write_tone
 
 FINE_BANDS = Bands(bands=32, aggregations="mean")
 
@@ -77,6 +79,46 @@ def test_a_torch_network_that_is_trained_in_place_is_refused(clips):
         run_toy(clips, linear_method(lambda method: load().weight.detach())())
 
 
+def test_a_network_in_another_file_of_the_users_is_found_too(clips, monkeypatch):
+    Path("my_nets.py").write_text("import numpy\nNETWORK = numpy.zeros((32, 2))")
+    monkeypatch.syspath_prepend(Path.cwd())
+
+    def find_weights(method):
+        from my_nets import NETWORK
+
+        return NETWORK
+
+    with pytest.raises(pb.ParabenchError, match="keeps what it learnt in `NETWORK`"):
+        run_toy(clips, linear_method(find_weights)())
+
+
+def test_an_unseeded_method_that_keeps_a_log_runs_and_leaves_the_users_generator_alone(clips):
+    losses = []
+
+    class Logging(Centroid):
+        def fit(self, train):
+            losses.append(float(len(losses)))
+            return pb.Model(super().fit(train).state + np.random.normal(size=16))
+
+    np.random.seed(5)
+    assert outputs_of(run_toy(clips, Logging())) == outputs_of(run_toy(clips, Logging()))
+    assert np.random.random() == np.random.RandomState(5).random()
+
+
+def test_seeds_from_before_an_edit_are_not_averaged_with_those_after(clips):
+    for seed, offset in ((1, 0), (2, 0), (0, 1)):
+        Path("mine.py").write_text(
+            f"import toys\nclass Mine(toys.Centroid):\n    name = 'mine'\n    def edit(self): return {offset}"
+        )
+        with own_registry():
+            pb.load_plugin("mine.py")
+            result = run_toy(clips, "mine", seed=seed, out="results")
+        stamped = result.provenance.model_copy(update={"created": f"203{offset}-01-01T00:00:00Z"})
+        pb.save_result(result.model_copy(update={"provenance": stamped}), result.path)
+    [entry] = pb.entries(pb.load_results("results"))
+    assert (entry.seeds, len(entry.superseded)) == (1, 2)
+
+
 def test_a_network_that_is_loaded_once_and_then_copied_or_reset_runs(clips):
     def reset(method):
         load_once("reset")[:] = 0
@@ -94,7 +136,7 @@ def test_plugin_check_blames_the_shared_network_and_not_the_seed():
 
     with pytest.raises(pb.ParabenchError, match="keeps what it learnt in `load_once`") as raised:
         pb.check_plugin(Growing)
-    assert "train.seed" not in str(raised.value)
+    assert "Draw all randomness" not in str(raised.value)
 
 
 class Standardising(Centroid):
@@ -120,6 +162,18 @@ class Dithering(Centroid):
         return super().predict(state, clips) + np.random.default_rng(next(DRAWS)).normal(0, 0.1, (len(clips), 2))
 
 
+class NoisyByPlace(Centroid):
+    def predict(self, state, clips):
+        return super().predict(state, clips) + np.random.default_rng(0).normal(size=(len(clips), 2))
+
+
+class NeedsMany(Centroid):
+    def predict(self, state, clips):
+        if len(clips) < 10:
+            raise ValueError("One prompt has no clip.")
+        return super().predict(state, clips)
+
+
 DRAWS = iter(range(100))
 
 
@@ -130,12 +184,26 @@ DRAWS = iter(range(100))
         (Deciding, "whole-test-set"),
         (Centroid, "clip-by-clip"),
         (Dithering, "clip-by-clip"),
+        (NoisyByPlace, "clip-by-clip"),
+        (NeedsMany, "clip-by-clip"),
     ],
 )
 def test_the_track_follows_from_what_predict_does(tmp_path, method, track):
     result = run_toy(held_out(tone_clips(tmp_path, takes=4), {"s4", "s5"}), method(), pb.TrainTest())
     assert result.track == track
     assert any("other company" in note.text for note in result.notes) == (track == "whole-test-set")
+
+
+def test_centring_the_test_clips_shows_in_values_far_from_zero(clips):
+    import torch  # noqa: F401 - With torch loaded, bf16 gets the coarser tolerance.
+
+    class Age(Centroid):
+        def predict(self, state, clips):
+            values = super().predict(state, clips)
+            return 60 + values - values.mean()
+
+    aged = [replace(clip, label=55 + int(clip.speaker[1:]) / 3) for clip in clips]
+    assert run_toy(aged, Age(), card={"classes": (), "metric": "rmse"}, precision="bf16").track == "whole-test-set"
 
 
 @pytest.mark.parametrize(

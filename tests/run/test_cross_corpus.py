@@ -73,6 +73,13 @@ def test_plain_tables_share_the_target_column():
     assert pb.run("a.csv", Centroid(), train_on="b.csv", target="pitch").score == 100
 
 
+def test_a_training_corpus_that_needs_an_option_is_pointed_to_a_corpus_file():
+    Path("b.csv").write_text(Path("b.csv").read_text().replace(",s0,", ",Unknown,"))
+    with pytest.raises(pb.ParabenchError, match=r"about --train-on b\.csv.*corpus file") as raised:
+        pb.run("a.csv", "chance", train_on="b.csv", target="pitch")
+    assert raised.value.fix == ()
+
+
 def test_a_copy_across_corpora_is_refused():
     shutil.copy("b/0_low_1.wav", "a/3_low_2.wav")
     with pytest.raises(pb.ParabenchError, match=r"a/3_low_2\.wav = b: b/0_low_1\.wav"):

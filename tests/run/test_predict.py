@@ -68,6 +68,9 @@ def test_a_model_that_was_scored_per_speaker_fuses_each_speakers_recordings(tmp_
     fused, single = model.predict("visits.csv"), model.predict(files).outputs
     np.testing.assert_allclose(fused.outputs, [single[[0, 2]].mean(0), single[1]])
     assert [line.split(",")[0] for line in fused.to_csv().splitlines()] == ["speaker", "'=b", "a"]
+    Path("visits.csv").write_text("file,speaker\n1500.wav,8\n310.wav,008\n900.wav,Unknown\n")
+    with pytest.raises(pb.ParabenchError, match=r"Unknown names nobody\n  .*8 look alike"):
+        model.predict("visits.csv")
 
 
 def test_arrays_give_what_their_files_give(model):
@@ -86,6 +89,8 @@ def test_arrays_give_what_their_files_give(model):
         (np.ones((40, RATE)), {"rate": RATE}, "as a list of arrays"),
         (np.ones(RATE, int), {"rate": RATE}, "not int64"),
         (np.full(RATE, np.nan), {"rate": RATE}, "array 0.*NaN"),
+        ({"array": np.ones(RATE), "sampling_rate": RATE}, {}, "not a dict"),
+        (pd.DataFrame({"file": ["talk.wav"]}), {}, "not a DataFrame"),
         ([0.1, 0.2], {"rate": RATE}, "not a float"),
         ("talk.wav", {"hop": 1}, "A hop needs a window"),
         ("talk.wav", {"window": 0.01}, r"at least 0\.1 s"),

@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import parabench as pb
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from toys import Bands, Centroid, held_out, outputs_of, run_toy, tone_clips, toy_task, write_tone
 
 

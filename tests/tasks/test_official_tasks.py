@@ -12,11 +12,11 @@ import parabench as pb
 import standins
 from parabench.corpus import guards
 from parabench.corpus.data_check import check_data
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import find_task
 from parabench.run.outside_predictions import score
 from tiny_models import save_tiny_model
-from toys import Centroid
+from toys import Centroid, write_tone
 
 TASKS = ["eat", "urtic", "aibo", "aibo-2", "taukadial", "taukadial-mmse", "avid", "avid-spl", "avid-energy"]
 
@@ -85,7 +85,8 @@ def test_full_size_copies_are_complete(tasks, settings, tmp_path):
         assert len(read("avid-spl", root).clips) == 9999
         # The stray name may as well be the missing take.
         sentences = root / "AVID" / "Repository 2" / "SENT"
-        (sentences / "sp35_s1_sen4_loud.wav").rename(sentences / "sp35_s2_sen4_loud 2.wav")
+        (sentences / "sp35_s1_sen4_loud.wav").unlink()
+        write_tone(sentences / "sp35_s2_sen4_loud 2.wav", 200)
         corpus = read("avid", root)
         assert (len(corpus.clips), guards.differences(corpus.clips, corpus.card)) == (10_000, [])
         (sentences / "sp1_s1_sen1_loud.wav").unlink()

@@ -16,8 +16,8 @@ from parabench.contracts.method import Method
 from parabench.contracts.metric import Metric
 from parabench.contracts.options import options_of
 from parabench.contracts.task import Task
-from parabench.corpus.dataset import load_dataset
 from parabench.corpus.fetching import corpus_folder
+from parabench.corpus.loading import load_dataset
 from parabench.features.store import FeatureStore
 from parabench.plugins.loading import describe_fault
 from parabench.plugins.lookup import configure

@@ -113,11 +113,13 @@ class SpeakerFolds(Protocol):
     count: int = 5
     repeats: int | None = None
     """The score is the mean over this many deals. By default a small corpus gets many, and a large one gets one."""
+    deal: int = 0
+    """The deal that `test_sides` gives."""
 
     def folds(self, clips: Sequence[Clip]) -> list[Fold]:
         deals: dict[frozenset[bytes], dict[str, np.ndarray]] = {}
         for repeat in range(self.repeats or repeats_needed(clips)):
-            sides = self.test_sides(clips, repeat)
+            sides = replace(self, deal=repeat).test_sides(clips)
             # Very few speakers can be dealt in only a few ways, and the same deal again would add nothing.
             deals.setdefault(frozenset(test.tobytes() for test in sides.values()), sides)
         return [
@@ -126,11 +128,11 @@ class SpeakerFolds(Protocol):
             for name, test in sides.items()
         ]
 
-    def test_sides(self, clips: Sequence[Clip], repeat: int = 0) -> dict[str, np.ndarray]:
+    def test_sides(self, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
         if self.count < 2:
             raise ParabenchError(f"Cross-validation needs at least 2 folds, not {self.count}.")
         _count_speakers(clips, self.count, f"Splitting into {self.count} folds by speaker")
-        return _sides(deal_speakers(clips, self.count, repeat) + 1)
+        return _sides(deal_speakers(clips, self.count, self.deal) + 1)
 
 
 @dataclass(frozen=True)

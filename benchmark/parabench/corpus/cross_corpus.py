@@ -14,15 +14,8 @@ from parabench.contracts.task_card import TaskCard
 from parabench.contracts.task_metric import metric_for
 from parabench.corpus import guards
 from parabench.corpus.audio_facts import source_of
-from parabench.corpus.dataset import (
-    Dataset,
-    in_content_order,
-    load_dataset,
-    load_unsplit,
-    trainable_rows,
-    with_folds,
-    with_rows,
-)
+from parabench.corpus.dataset import Dataset
+from parabench.corpus.loading import in_content_order, load_dataset, load_unsplit, trainable_rows, with_folds, with_rows
 from parabench.corpus.task_lookup import TaskLike, find_task, resolve_task
 from parabench.util.errors import ParabenchError, listing
 
@@ -54,7 +47,7 @@ def load_for_run(tested: CorpusChoice, train_on: Sequence[CorpusChoice] = ()) ->
     if not train_on:
         return load_dataset(*tested)
     target = load_unsplit(*tested)
-    others = sorted((load_unsplit(*choice) for choice in train_on), key=lambda corpus: corpus.name)
+    others = sorted(map(_load_training_corpus, train_on), key=lambda corpus: corpus.name)
     _check_distinct([target, *others])
     target = with_rows(target, np.flatnonzero(target.labelled).tolist())
     others = [with_rows(other, np.flatnonzero(trainable_rows(other)).tolist()) for other in others]
@@ -78,6 +71,16 @@ def load_for_run(tested: CorpusChoice, train_on: Sequence[CorpusChoice] = ()) ->
     )
     joined = in_content_order(joined)
     return with_folds(joined, [_fold(joined)])
+
+
+def _load_training_corpus(choice: CorpusChoice) -> Dataset:
+    try:
+        return load_unsplit(*choice)
+    except ParabenchError as error:
+        raise ParabenchError(
+            f"{error}\nThis is about --train-on {choice.task.command_words()[1]}, which --data and --task-set do not "
+            'reach. Give it a corpus file instead, with source = "..." and a line KEY = "VALUE" for each option.'
+        ) from None
 
 
 def _check_distinct(corpora: Sequence[Dataset]) -> None:

@@ -11,8 +11,8 @@ from parabench.contracts.protocols import SpeakerFolds
 from parabench.contracts.task import Corpus, Task
 from parabench.corpus import guards, oddities
 from parabench.corpus.audio_facts import inspect_clips
-from parabench.corpus.dataset import load_dataset
 from parabench.corpus.faulty_clips import Inspected, copies, readable
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.selection import narrow
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.plugins.registry import registry

@@ -45,6 +45,17 @@ def settle_speakers(corpus: Corpus, card: TaskCard, options: TaskOptions, proble
     return corpus
 
 
+def refuse_doubtful_ids(clips: Sequence[Clip], card: TaskCard) -> None:
+    """For where the clips of each id are about to be fused, and no option can say what a doubtful id means."""
+    ids = {str(clip.speaker) for clip in clips}
+    doubts = [f"{speaker} names nobody" for speaker in sorted(ids) if _STAND_IN.fullmatch(speaker.strip())]
+    doubts += [f"{' and '.join(group)} look alike" for group in look_alikes(ids)]
+    if sharing := shared_between_groups(clips, card):
+        doubts += [f"{speaker} is in several groups of {sharing.column}" for speaker in sharing.ids]
+    if doubts:
+        raise ParabenchError(f"Each person needs one id of their own, to get one row. Mend these:{listing(doubts)}")
+
+
 def _unknown_ids(corpus: Corpus, options: TaskOptions) -> Corpus:
     counts = Counter(clip.speaker for clip in corpus.clips)
     unknown = sorted(speaker for speaker in counts if speaker and _STAND_IN.fullmatch(speaker.strip()))

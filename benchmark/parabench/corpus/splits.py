@@ -8,7 +8,7 @@ from typing import Any
 
 from parabench.contracts.predictions import file_cell
 from parabench.contracts.protocols import TrainTest
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.util.files import spreadsheet_text
 from parabench.util.terminal import say

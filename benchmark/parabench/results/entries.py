@@ -114,10 +114,10 @@ def _entry(newest_first: list[Result]) -> Entry:
 
 
 def _same_system(first: Result, second: Result) -> bool:
-    """A seed that ran with another revision of a model or another release is no rerun of the same thing."""
+    """A seed that ran with other code, another revision of a model or another release is no rerun of the same thing."""
 
     def system(result: Result) -> tuple:
         run = result.provenance
-        return sorted(run.models.values()), run.versions.get("parabench"), len(result.repeat_scores)
+        return sorted(run.models.values()), run.versions.get("parabench"), run.code, len(result.repeat_scores)
 
     return system(first) == system(second)

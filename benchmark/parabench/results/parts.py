@@ -52,6 +52,8 @@ class Provenance(Record):
     models: dict[str, str] = {}
     """The revision of each pretrained model."""
     versions: dict[str, str] = {}
+    code: str = ""
+    """A hash of the plugins' code behind the method and its extractors."""
     seconds: dict[str, float] = {}
     """Of this run's stages: `loading`, `extraction`, `learning`, `scoring`."""
     cost_seconds: float | None = None

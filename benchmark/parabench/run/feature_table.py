@@ -9,7 +9,7 @@ lazy import pandas as pd
 
 from parabench.compute.runtime import Runtime
 from parabench.contracts.extractor import Extractor, FrameExtractor
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
 from parabench.plugins.lookup import ExtractorLike, find_extractor

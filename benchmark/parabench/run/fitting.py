@@ -1,6 +1,7 @@
 """Fit and predict one fold, and keep the outcome so that a killed run resumes after it."""
 
 import shutil
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from parabench.contracts.protocols import Fold, Protocol
 from parabench.corpus.dataset import Dataset
 from parabench.features.store import FeatureStore
 from parabench.results.result import FoldReport
-from parabench.run.behaviour import check_folds_are_apart, depends_on_company
+from parabench.run.behaviour import check_folds_are_apart, depends_on_company, seeded_generators
 from parabench.util.arrays import load_state, save_state
 from parabench.util.errors import ParabenchError
 
@@ -50,6 +51,7 @@ def _fit_and_test(
 ) -> dict[str, Any]:
     fold, checkpoints = dataset.folds[index], scratch / f"fold-{index}"
     started = time.perf_counter() - store.extraction_seconds
+    had_torch = "torch" in sys.modules
     model = fit(method, dataset, store, fold, seed, checkpoints, len(dataset.folds) - index)
 
     def predict_rows(rows: np.ndarray) -> np.ndarray:
@@ -69,7 +71,7 @@ def _fit_and_test(
     if tuning_score is None and not dataset.labelled[fold.test].any():
         tuning_score = _score_on_tuning_splits(method, dataset, store, fold, seed, checkpoints)
     seconds = time.perf_counter() - store.extraction_seconds - started
-    check_folds_are_apart(method, scratch, index, outputs, fit_again)
+    check_folds_are_apart(method, scratch, index, outputs, fit_again, repeatable=had_torch == ("torch" in sys.modules))
     return {
         "outputs": outputs,
         "report": {
@@ -94,7 +96,8 @@ def fit(
     scratch: Path,
     folds_left: int = 1,
 ) -> Model:
-    model = method.fit(dataset.training_set(store, fold, seed, scratch, folds_left))
+    with seeded_generators(seed):
+        model = method.fit(dataset.training_set(store, fold, seed, scratch, folds_left))
     if not isinstance(model, Model):
         raise ParabenchError(f"{method.name}.fit must return a parabench.Model, not a {type(model).__name__}.")
     return model

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 lazy import soundfile
@@ -29,7 +30,9 @@ _STEADY_DB, _BACKGROUND_DB = 10, 20
 
 def clips_of(audio: Recording | Iterable[Recording], rate: int | None, scratch: Path) -> list[Clip]:
     """Arrays are written to `scratch`, so that they take the same path as any other audio."""
-    given = [audio] if isinstance(audio, str | Path) or _has_samples(audio) else list(audio)
+    # Going through a dict or a DataFrame would give its keys, which are no paths.
+    is_one = isinstance(audio, str | Path) or hasattr(audio, "keys") or _has_samples(audio)
+    given: list[Any] = [audio] if is_one else list(audio)  # type: ignore[arg-type]
     clips: list[Clip] = []
     for number, recording in enumerate(given):
         if isinstance(recording, str | Path):

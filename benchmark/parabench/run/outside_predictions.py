@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 from parabench.compute.versions import versions
 from parabench.contracts.options import options_of
 from parabench.contracts.run_key import code_key
-from parabench.corpus.dataset import load_dataset
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.plugins.registry import registry
 from parabench.readers.tables import read_table

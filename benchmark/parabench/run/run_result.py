@@ -11,6 +11,7 @@ import numpy as np
 
 from parabench.compute.versions import versions
 from parabench.contracts.clip import Note
+from parabench.contracts.code_hash import code_hash
 from parabench.contracts.method import Method
 from parabench.contracts.options import flags, option_words, options_of
 from parabench.corpus.dataset import Dataset
@@ -19,6 +20,7 @@ from parabench.results.result import Provenance, Result
 from parabench.results.scoring import score_outputs
 from parabench.run.experiment import Experiment
 from parabench.run.fitting import FoldOutcome
+from parabench.util.files import digest
 
 
 def result_of(
@@ -89,6 +91,7 @@ def _provenance(experiment: Experiment, outcomes: Sequence[FoldOutcome], seconds
         hardware=runtime.hardware,
         models=experiment.revisions,
         versions=versions(entry.package for entry in plugins if not entry.file),
+        code=digest([code_hash(type(part)) for part in (experiment.method, *experiment.method.extractors())])[:12],
         seconds={stage: round(value, 3) for stage, value in seconds.items()},
         cost_seconds=round(seconds["learning"] + experiment.store.cost(used), 3),
     )

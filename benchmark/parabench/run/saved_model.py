@@ -22,6 +22,7 @@ from parabench.contracts.options import options_of
 from parabench.contracts.predictions import Predictions
 from parabench.contracts.task_card import TaskCard
 from parabench.corpus.audio_facts import sound_facts, source_of
+from parabench.corpus.speaker_ids import refuse_doubtful_ids
 from parabench.features.store import FeatureStore
 from parabench.plugins.registry import registry
 from parabench.run import fitting
@@ -95,13 +96,16 @@ class SavedModel:
         runtime = self._runtime(device, precision)
         with TemporaryDirectory() as scratch:
             clips = clips_of(audio, rate, Path(scratch))
+            fused = self.info.card.unit == "speaker" and window is None and all(clip.speaker for clip in clips)
+            if fused:
+                refuse_doubtful_ids(clips, self.info.card)
             clips = clips if window is None else in_windows(clips, window, hop)
             facts = sound_facts(clips)
             outputs = self._outputs(clips, facts, runtime)
         predictions = Predictions(clips, self.info.card.classes, outputs)
+        if fused:
+            return predictions.per_speaker()
         if self.info.card.unit == "speaker" and window is None:
-            if all(clip.speaker for clip in clips):
-                return predictions.per_speaker()
             say(
                 "This model was tuned and scored per speaker. For such a row per speaker, give it a table with the "
                 "columns file and speaker.",

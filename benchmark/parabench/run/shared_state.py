@@ -15,6 +15,7 @@ from parabench.contracts.method import Method
 
 _VALUES_PER_ARRAY = 256
 _MOST_OBJECTS = 100_000
+_OWN_PACKAGES = ("parabench", "parabench_leaderboard", "parabench_methods", "parabench_tasks")
 
 type Snapshot = dict[str, int]
 """A checksum of the numbers in each lasting object that a method's code can reach, by the object's name."""
@@ -23,6 +24,8 @@ type Snapshot = dict[str, int]
 def snapshot(method: Method) -> Snapshot:
     packages = {base.__module__.partition(".")[0] for base in type(method).__mro__}
     packages -= {"parabench", "pydantic", *sys.stdlib_module_names} - {"__main__"}
+    packages |= {name.partition(".")[0] for name, module in list(sys.modules.items()) if _is_users_own(module)}
+    modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in packages]
     named: list[tuple[str, Any]] = [*vars(method).items(), ("self", method.__pydantic_private__), ("", type(method))]
     seen: dict[int, Any] = {}
     checksums: Snapshot = {}
@@ -38,7 +41,7 @@ def snapshot(method: Method) -> Snapshot:
             elif isinstance(value, type | FunctionType):
                 seen[id(value)] = value
                 if str(value.__module__).partition(".")[0] in packages:
-                    named += _named_by(value, packages)
+                    named += _named_by(value, modules)
             elif (sample := _sample(value)) is not None:
                 numbers.append(sample)
             else:
@@ -57,11 +60,20 @@ def explain_carry_over(method: Method, names: list[str]) -> str:
     return (
         f"{method.name}.fit keeps what it learnt in {', '.join(f'`{name}`' for name in names)}, where the next fit "
         "finds it. Later folds would be tested on speakers that earlier folds had trained on. "
-        "Start each fit from a fresh object: build it anew, or train a `copy.deepcopy` of the one that is loaded once."
+        "Start each fit from a fresh object: build it anew, or train a `copy.deepcopy` of the one that is loaded once. "
+        "If that object is only a log, draw all randomness from train.seed, so that a fit can be repeated."
     )
 
 
-def _named_by(code: type | FunctionType, packages: set[str]) -> Iterator[tuple[str, Any]]:
+def _is_users_own(module: object) -> bool:
+    """Whether it is a file of the user's, as opposed to part of Python, a library or parabench."""
+    spec = vars(module).get("__spec__") if type(module) is ModuleType else None
+    if spec is None or not spec.has_location or spec.name.partition(".")[0] in _OWN_PACKAGES:
+        return False
+    return "-packages" not in spec.origin and spec.name.partition(".")[0] not in sys.stdlib_module_names
+
+
+def _named_by(code: type | FunctionType, modules: list[ModuleType]) -> Iterator[tuple[str, Any]]:
     """What a class holds, or what a function refers to: globals, variables around it, and its defaults."""
     if isinstance(code, type):
         yield from (("", base) for base in code.__bases__)
@@ -69,10 +81,10 @@ def _named_by(code: type | FunctionType, packages: set[str]) -> Iterator[tuple[s
         return
     names = sorted(set(_names_in(code.__code__)))
     for name in names:
-        value = code.__globals__.get(name)
-        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in packages:
-            yield from ((inner, vars(value).get(inner)) for inner in names)
-        yield name, value
+        yield name, code.__globals__.get(name)
+    # The function may reach any of these modules, also by an import of its own.
+    for module in modules:
+        yield from ((name, vars(module)[name]) for name in names if name in vars(module))
     yield from zip(code.__code__.co_freevars, code.__closure__ or (), strict=True)
     yield code.__name__, (code.__defaults__, code.__kwdefaults__, vars(code))
 

@@ -10,7 +10,7 @@ from parabench.compute.versions import versions
 from parabench.contracts.identity import identity
 from parabench.contracts.method import Method
 from parabench.contracts.options import options_of
-from parabench.corpus.dataset import load_unsplit, trainable_rows, with_folds
+from parabench.corpus.loading import load_unsplit, trainable_rows, with_folds
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.features.store import FeatureStore
 from parabench.results.provenance import now

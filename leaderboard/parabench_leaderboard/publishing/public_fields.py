@@ -22,7 +22,7 @@ PUBLIC_FIELDS = {
         "task method variant method_description method_url trained_on seen_corpora",
     ),
     "Provenance": Fields(
-        "created seed device precision seconds cost_seconds",
+        "created code seed device precision seconds cost_seconds",
         "command options task_options hardware models versions",
     ),
     "TaskCard": Fields(

@@ -11,8 +11,9 @@ from parabench.analysis.wording import counted
 from parabench.contracts.clip import Clip
 from parabench.contracts.task import Corpus, Task
 from parabench.contracts.task_card import TaskCard
-from parabench.corpus.dataset import Dataset, load_dataset
+from parabench.corpus.dataset import Dataset
 from parabench.corpus.fetching import corpus_folder
+from parabench.corpus.loading import load_dataset
 from parabench.corpus.selection import narrow
 from parabench.plugins.registry import registry
 from parabench.util.errors import ParabenchError, Problems, task_set
