@@ -35,11 +35,11 @@ def test_a_stored_result_opens_whole(file):
 
 def test_stored_results_reach_the_site(cli):
     scored = [result for result in map(pb.load_result, RESULTS) if result.score is not None]
-    assert len(scored) == 8
+    assert len(scored) == 12
     for number, result in enumerate(scored):
         assert cli("leaderboard", "publish", result.path, "--to", f"public{number}").exit_code == 0
         assert cli("leaderboard", "build", f"public{number}", "--out", f"site{number}").exit_code == 0
-        assert pb.METRICS[result.metric].format(result.score) in Path(f"site{number}/index.html").read_text("utf-8")
+        assert pb.metric_of(result).format(result.score) in Path(f"site{number}/index.html").read_text("utf-8")
 
 
 def test_each_method_of_format_1_has_a_stored_model():

@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import parabench as pb
 
-Output = TypeVar("Output")
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 _WATCHER = """
 import os, sys, time

@@ -16,7 +16,7 @@ lazy from parabench.contracts.source_code import behaviour
 
 _SCHEME = "2-"
 """Starts each hash. Those of the first release have none."""
-_OWN_PACKAGES = ("parabench", "parabench_methods", "parabench_tasks")
+OWN_PACKAGES = ("parabench", "parabench_methods", "parabench_tasks")
 _PLUMBING = ("click", "parabench", "pluggy", "pydantic", "pydantic_core", "pytest", "rich", "tqdm", "typing_extensions")
 """Libraries that compute nothing."""
 _STEADY = ("numpy", "pandas", "scipy", "torch")
@@ -37,7 +37,7 @@ def code_hash(code: type | Callable) -> str:
         package = each.__module__.partition(".")[0]
         if (version := vars(each).get("output_version")) is not None:
             marks.add(f"version {version} of {getattr(each, 'name', '')}")
-        elif package not in (*_OWN_PACKAGES, *_PLUMBING) and package not in sys.stdlib_module_names:
+        elif package not in (*OWN_PACKAGES, *_PLUMBING) and package not in sys.stdlib_module_names:
             marks.update(_source_marks(each))
     return _SCHEME + digest(sorted(marks))
 
@@ -86,7 +86,7 @@ def _lies_in(root: Path, module: str) -> bool:
 @cache
 def library_version(module: str) -> str:
     """The name and version of what provides this module, as far as they count. Empty if it is not installed."""
-    package = "parabench" if module in _OWN_PACKAGES else {"sklearn": "scikit-learn"}.get(module, module)
+    package = "parabench" if module in OWN_PACKAGES else {"sklearn": "scikit-learn"}.get(module, module)
     try:
         version = importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:

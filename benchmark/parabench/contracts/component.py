@@ -5,11 +5,10 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from parabench.contracts.code_hash import code_hash
+from parabench.contracts.code_hash import OWN_PACKAGES, code_hash
 from parabench.util.errors import ParabenchError, unknown_name
 
 T = TypeVar("T")
-_OWN_PACKAGES = ("parabench", "parabench_tasks", "parabench_methods")
 
 
 def _split_commas(value: Any) -> Any:
@@ -43,7 +42,7 @@ class Component(Record):
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         # Hash a plugin's code as it loads. After an edit, the file is no longer what this process runs.
-        if cls.__module__.partition(".")[0] not in _OWN_PACKAGES:
+        if cls.__module__.partition(".")[0] not in OWN_PACKAGES:
             code_hash(cls)
 
     def __init__(self, **options: Any) -> None:

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from parabench.contracts.code_hash import OWN_PACKAGES
 from parabench.contracts.method import Method
 
 _VALUES_PER_ARRAY = 256
 _MOST_OBJECTS = 100_000
-_OWN_PACKAGES = ("parabench", "parabench_leaderboard", "parabench_methods", "parabench_tasks")
 
 type Snapshot = dict[str, int]
 """A checksum of the numbers in each lasting object that a method's code can reach, by the object's name."""
@@ -68,7 +68,7 @@ def explain_carry_over(method: Method, names: list[str]) -> str:
 def _is_users_own(module: object) -> bool:
     """Whether it is a file of the user's, as opposed to part of Python, a library or parabench."""
     spec = vars(module).get("__spec__") if type(module) is ModuleType else None
-    if spec is None or not spec.has_location or spec.name.partition(".")[0] in _OWN_PACKAGES:
+    if spec is None or not spec.has_location or spec.name.partition(".")[0] in OWN_PACKAGES:
         return False
     return "-packages" not in spec.origin and spec.name.partition(".")[0] not in sys.stdlib_module_names
 
