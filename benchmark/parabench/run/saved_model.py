@@ -143,7 +143,6 @@ class SavedModel:
         if self.method.uses_whole_test_set():
             say("This model looks at the recordings as a whole, so each label depends on the others given.", "yellow")
         store = FeatureStore([sources[row] for row in rows], runtime)
-        store.prepare_for(self.method)
         columns = {name: np.array([clips[row].columns.get(name, "") for row in rows]) for name in card.public_columns}
         outputs[rows] = fitting.predict(self.method, self.state, Clips(store, np.arange(len(rows)), card, columns))
         return outputs
