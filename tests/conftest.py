@@ -19,7 +19,7 @@ def _own_folders(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def corpora(request):
-    """The folder of real audio, with emodb/, ravdess/, speechocean762/ and als/."""
+    """The folder of real audio, with emodb/, ravdess/, speechocean762/, als/ and cough/."""
     folder = os.environ.get("PARABENCH_TEST_CORPORA")
     if folder and (root := request.config.invocation_params.dir / Path(folder)).is_dir():
         return root.resolve()

@@ -96,7 +96,9 @@ def test_every_built_in_extractor_is_watched():
         return {each for child in kind.__subclasses__() for each in (child, *descendants(child))}
 
     pb.registry()
-    own = {kind for kind in descendants(pb.Extractor) if kind.__module__.startswith(("parabench.", "parabench_methods."))}
+    own = {
+        kind for kind in descendants(pb.Extractor) if kind.__module__.startswith(("parabench.", "parabench_methods."))
+    }
     assert {kind for kind in own if hasattr(kind, "name")} == {type(extractor) for extractor in CASES.values()}
 
 
