@@ -19,7 +19,7 @@ def import_file(path: Path) -> ModuleType:
     """Run a file's source as a module. Cached bytecode is not used, since it can outlive a quick edit."""
     stem = re.sub(r"\W", "_", path.stem)
     name = f"{SINGLE_FILE_PREFIX}{stem}_{digest(str(path))[:8]}"
-    spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+    spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))  # type: ignore[arg-type]
     assert spec is not None
     module = importlib.util.module_from_spec(spec)
     sys.modules[module.__name__] = module
