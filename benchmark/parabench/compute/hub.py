@@ -1,6 +1,5 @@
 """Pretrained models, by hub name or folder, fixed to one revision."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 lazy from huggingface_hub import constants, errors, hf_hub_download, logging, try_to_load_from_cache
 
 from parabench.util.errors import ParabenchError, listing
-from parabench.util.files import digest
+from parabench.util.files import checksum, digest
 from parabench.util.folders import walk
 
 PINNED = {
@@ -128,6 +127,5 @@ def _hash_folder(folder: Path) -> str:
     hashes = []
     for parent, name in walk(folder):
         if parent == str(folder) and name.endswith(_MODEL_FILES):
-            with Path(parent, name).open("rb") as file:
-                hashes.append((name, hashlib.file_digest(file, "sha256").hexdigest()))
+            hashes.append((name, checksum(Path(parent, name))))
     return digest(hashes)

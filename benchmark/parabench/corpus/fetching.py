@@ -4,7 +4,6 @@ pooch would not do: it neither resumes a download, which matters at 10 GB, nor h
 limits what an archive unpacks to.
 """
 
-import hashlib
 import shutil
 import time
 from pathlib import Path
@@ -19,7 +18,7 @@ from parabench.contracts.task import Download, Task
 from parabench.corpus.archives import unpack
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.util.errors import ParabenchError
-from parabench.util.files import file_name
+from parabench.util.files import checksum, file_name
 from parabench.util.terminal import progress, say
 
 ATTEMPTS = 3
@@ -76,8 +75,7 @@ def _verify_and_unpack(download: Download, archive: Path, folder: Path) -> None:
     try:
         if download.checksum:
             algorithm, _, wanted = download.checksum.partition(":")
-            with archive.open("rb") as file:
-                found = hashlib.file_digest(file, algorithm).hexdigest()
+            found = checksum(archive, algorithm)
             if found != wanted.lower():
                 raise ParabenchError(f"{download.url} has the {algorithm} checksum {found} instead of {wanted}.")
         else:

@@ -1,6 +1,5 @@
 """A run's `inputs.json`, from which the run can be set up again. It holds local paths, and is never published."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from parabench.results.result import load_result
 from parabench.run.experiment import Experiment
 from parabench.run.method_lookup import find_method
 from parabench.util.errors import ParabenchError
-from parabench.util.files import atomic_write
+from parabench.util.files import atomic_write, checksum
 
 INPUTS = "inputs.json"
 
@@ -53,7 +52,7 @@ def record_inputs(experiment: Experiment, folder: Path) -> None:
         train_on=[_Corpus.of(corpus) for corpus in experiment.dataset.training_corpora],
         options=options_of(experiment.requested, only_chosen=True),
         plugin_files=sorted({entry.file for entry in experiment.plugins() if entry.file}),
-        checksums={name: _checksum(folder / name) for name in ("predictions.csv", "outputs.csv")},
+        checksums={name: checksum(folder / name) for name in ("predictions.csv", "outputs.csv")},
     )
     if inputs != _read(folder):
         with atomic_write(folder / INPUTS) as file:
@@ -65,7 +64,7 @@ def files_are_whole(folder: Path) -> bool:
     inputs = _read(folder)
     if inputs is None:
         return False
-    return all((folder / name).is_file() and _checksum(folder / name) == due for name, due in inputs.checksums.items())
+    return all((folder / name).is_file() and checksum(folder / name) == due for name, due in inputs.checksums.items())
 
 
 def reopen(run: str | Path, *, data: str | Path | None = None, device: str = "auto") -> Experiment:
@@ -103,8 +102,3 @@ def _read(folder: Path) -> _Inputs | None:
         return _Inputs.model_validate_json((folder / INPUTS).read_bytes())
     except OSError, ValidationError:
         return None
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -35,21 +34,19 @@ def result_of(
     if used_other_clips and not method.uses_whole_test_set():
         text = "Some clips got other predictions in other company, so this run uses the test audio as a whole."
         fields["notes"] = [*fields["notes"], Note(text=text)]
-    measured: dict[str, Any] = {
-        "track": "whole-test-set" if used_other_clips else "clip-by-clip",
-        "speaker_check": "passed" if dataset.speakers_checked else "unverifiable",
-        "trained_on": dataset.trained_on,
-        "seen_corpora": method.seen_corpora(),
-        "seen_task": _has_seen(method, dataset),
-    }
     return Result(
-        **fields | measured,
+        **fields,
         run_id=experiment.run_id,
         method=method.name,
         variant=" ".join(option_words(experiment.requested.effective_options(experiment.recommended))),
         method_description=method.describe(),
         method_url=method.url,
         tuning_score=float(np.mean(tuning_scores)) if tuning_scores else None,
+        track="whole-test-set" if used_other_clips else "clip-by-clip",
+        speaker_check="passed" if dataset.speakers_checked else "unverifiable",
+        trained_on=dataset.trained_on,
+        seen_corpora=method.seen_corpora(),
+        seen_task=_has_seen(method, dataset),
         provenance=_provenance(experiment, outcomes, seconds),
     )
 

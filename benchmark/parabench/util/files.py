@@ -43,6 +43,12 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    """Of a file's bytes, as hex."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
 def spreadsheet_text(text: str) -> str:
     """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
     is_number = re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
