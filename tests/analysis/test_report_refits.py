@@ -69,7 +69,7 @@ def test_changed_audio_gives_a_paired_drop_and_leaves_the_clean_cache_alone(tmp_
 
 def test_chunks_are_cut_after_the_change(tmp_path):
     experiment = pb.reopen(run(tmp_path, acted(6, 1)).path)
-    store = changed_store(experiment.dataset, experiment.store, pb.Change.parse("silence:0.5"))
+    store = changed_store(experiment, pb.Change.parse("silence:0.5"))
     clip = experiment.dataset.view(store, np.array([0]))
     chunks, _ = clip.chunks(0.4, 0.4, 0.0)
     joined = np.concatenate([chunks.waveform(index) for index in range(len(chunks))])

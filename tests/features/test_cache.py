@@ -187,6 +187,35 @@ def test_features_that_do_not_fit_in_memory_are_read_again(clips, monkeypatch, p
     assert read.call_count == reads
 
 
+def test_parts_that_are_read_one_by_one_share_the_pass_of_an_expected_extractor(clips):
+    dataset, unread = load_dataset(toy_task(clips), None), Counted(bands=4)
+    lazy = store.FeatureStore(dataset.sources, pb.Runtime(), expected=[Counted(aggregations="mean,max"), unread])
+    CALLS.clear()
+    for aggregation in ("mean", "max"):
+        dataset.view(lazy, np.arange(24)).features(Counted(aggregations=aggregation))
+    assert len(CALLS) == 24
+
+
+def test_an_extractor_is_spared_the_clips_that_it_does_not_run_on(clips):
+    class Choosy(Counted):
+        def runs_on(self, clip_id):
+            return clip_id < "8"
+
+    dataset = load_dataset(toy_task(clips), None)
+    features = store.FeatureStore(dataset.sources, pb.Runtime())
+    view = dataset.view(features, np.arange(24))
+    rows = np.flatnonzero([Choosy().runs_on(clip) for clip in view.ids])
+    CALLS.clear()
+    features.prepare([Choosy()])
+    found = view.subset(rows).features(Choosy())
+    assert 0 < len(CALLS) == len(rows) < 24
+    np.testing.assert_array_equal(found, view.features(Counted())[rows])
+    assert len(view.subset(rows).frames(Choosy())) == len(rows)
+    for read in (view.features, view.frames):
+        with pytest.raises(pb.ParabenchError, match="`runs_on` leaves out"):
+            read(Choosy())
+
+
 def test_a_second_run_opens_no_audio(clips):
     _, outputs = extracted(clips)
     decoders = patch("soundfile.SoundFile", side_effect=AssertionError), patch("av.open", side_effect=AssertionError)

@@ -50,6 +50,10 @@ class Extractor(Component):
         """If it has layers: for each chosen one, a copy of itself that gives that layer alone."""
         return {}
 
+    def runs_on(self, clip_id: str) -> bool:
+        """Override it to spare the work for some of `Clips.ids`, whatever the `selectors`. Those cannot be read."""
+        return True
+
     def extract_parts(self, waveform: np.ndarray, parts: Sequence[str]) -> dict[str, np.ndarray]:
         return {"vector": self.extract(waveform)}
 

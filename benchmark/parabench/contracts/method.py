@@ -41,6 +41,8 @@ class Method(Component):
     url: ClassVar[str] = ""
     reads_frames: ClassVar[bool] = False
     """Whether it reads its extractors' frames with `Clips.frames`. No pooled features are then extracted for it."""
+    former_defaults: ClassVar[Mapping[str, Any]] = {}
+    """For options that were added later: the values at which it works as in runs and models stored without them."""
 
     def extractors(self) -> Sequence[Extractor]:
         """The extractors that it will use. Naming them lets runs share passes and clusters spread them."""

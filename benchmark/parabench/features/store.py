@@ -30,10 +30,13 @@ REMOTE_SHARDS = 32
 
 
 class FeatureStore:
-    """Each extractor runs once over all the sources, so that folds share its work."""
+    """Each extractor runs once over all the sources, so that folds share its work.
 
-    def __init__(self, sources: Sequence[Source], runtime: Runtime) -> None:
-        self.sources, self.runtime = sources, runtime
+    `expected` extractors are not run ahead. When one's pass is needed, the parts of all that share it come along.
+    """
+
+    def __init__(self, sources: Sequence[Source], runtime: Runtime, expected: Sequence[Extractor] = ()) -> None:
+        self.sources, self.runtime, self._expected = sources, runtime, expected
         self.used: dict[Path, set[str]] = {}
         """The parts read so far, by folder."""
         self._root = cache_root()
@@ -57,7 +60,7 @@ class FeatureStore:
         return {key: getattr(self, key) for key in ("sources", "runtime", "_root", "_folders")}
 
     def __setstate__(self, state: dict) -> None:
-        self.__dict__.update(state, used={}, _on_worker=True)
+        self.__dict__.update(state, used={}, _expected=(), _on_worker=True)
         self._index()
 
     @property
@@ -98,10 +101,18 @@ class FeatureStore:
         else:
             store.prepare(method.extractors(), executor)
 
+    def _covered(self, extractor: Extractor, rows: np.ndarray | None = None) -> np.ndarray:
+        """A mask of the distinct sources that it runs on, which must include those in `rows`."""
+        covered = np.array([extractor.runs_on(source.key) for source in self._distinct], bool)
+        if rows is not None and not (covered.any() and covered[self._rows[rows]].all()):
+            raise ParabenchError(f"{extractor.name} was asked for clips that its `runs_on` leaves out.")
+        return covered
+
     def _fill(self, folder: Path, extractor: Extractor, parts: Iterable[str], executor: Executor) -> None:
         stored = self._shards(folder)
         stored.refresh()
-        lacking = {part: ~found for part in sorted(parts) if not (found := stored.has(part)).all()}
+        covered = self._covered(extractor)
+        lacking = {part: missing for part in sorted(parts) if (missing := covered & ~stored.has(part)).any()}
         if not lacking:
             return
         started = time.perf_counter()
@@ -119,7 +130,7 @@ class FeatureStore:
                 extract_to_shards(*job, todo, advance)
         self._extracting += time.perf_counter() - started
         stored.refresh()
-        if not all(stored.has(part).all() for part in lacking):
+        if not all(stored.has(part)[covered].all() for part in lacking):
             raise ParabenchError(
                 f"The features just extracted are not in {folder}. Was the cache pruned meanwhile, "
                 "or does a worker see another folder under that path?"
@@ -127,13 +138,13 @@ class FeatureStore:
 
     def read(self, extractor: Extractor, part: str, rows: np.ndarray) -> np.ndarray:
         """A fresh array of one part, for the sources in `rows`."""
-        folder = self.folder(extractor)
+        folder, covered = self.folder(extractor), self._covered(extractor, rows)
         self.used.setdefault(folder, set()).add(part)
         matrix = self._memory.pop((folder, part), None)
         while matrix is None:
             matrix = self._shards(folder).read(part)
-            if not self._shards(folder).has(part).all():
-                self._fill(folder, extractor, extractor.parts(self.runtime), Executor())
+            if not self._shards(folder).has(part)[covered].all():
+                self.prepare([extractor, *(other for other in self._expected if self.folder(other) == folder)])
                 matrix = None
         while self._memory and matrix.nbytes + sum(held.nbytes for held in self._memory.values()) > MEMORY_BYTES:
             # Folds ask for the parts in a cycle, where dropping the newest keeps the most hits.
@@ -143,9 +154,9 @@ class FeatureStore:
 
     def frames(self, extractor: Extractor, rows: np.ndarray) -> Frames:
         """The memory-mapped frames of the sources in `rows`."""
-        folder = self.folder(extractor, frames=True)
+        folder, covered = self.folder(extractor, frames=True), self._covered(extractor, rows)
         self.used[folder] = {FRAMES}
-        while len(self._mapped.get(folder, ())) < len(self._distinct):
+        while len(self._mapped.get(folder, ())) < covered.sum():
             self._fill(folder, extractor, [FRAMES], Executor())
             self._mapped[folder] = self._shards(folder).map_frames()
         mapped = self._mapped[folder]
@@ -166,7 +177,7 @@ class FeatureStore:
         """A store of the sources' chunks, and for each chunk the row of its source."""
         if (seconds, hop, shortest) not in self._derived:
             cut = [_chunks(source, seconds, hop, shortest) for source in self.sources]
-            store = FeatureStore([chunk for chunks in cut for chunk in chunks], self.runtime)
+            store = FeatureStore([chunk for chunks in cut for chunk in chunks], self.runtime, self._expected)
             store._root, store._folders, store.used = self._root, self._folders, self.used
             store._on_worker = self._on_worker
             self._derived[seconds, hop, shortest] = (

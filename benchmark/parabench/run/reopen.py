@@ -15,7 +15,7 @@ from parabench.features.store import FeatureStore
 from parabench.plugins.registry import registry
 from parabench.results.result import load_result
 from parabench.run.experiment import Experiment
-from parabench.run.method_lookup import find_method
+from parabench.run.method_lookup import rebuild
 from parabench.util.errors import ParabenchError
 from parabench.util.files import atomic_write, checksum
 
@@ -84,7 +84,7 @@ def reopen(run: str | Path, *, data: str | Path | None = None, device: str = "au
     # A run's folder may come from someone else, so it never makes code load.
     missing = [f"--plugin {file}" for file in inputs.plugin_files if file not in loaded]
     try:
-        method = find_method(result.method, inputs.options)
+        method = rebuild(result.method, result.provenance.options, inputs.options)
         tested = inputs.tested.model_copy(update={"data": Path(data)} if data else {})
         dataset = load_for_run(tested.choice(), [corpus.choice() for corpus in inputs.train_on])
     except ParabenchError as error:

@@ -18,7 +18,6 @@ from parabench.contracts.code_hash import code_hash, comparable
 from parabench.contracts.component import Record
 from parabench.contracts.method import Method
 from parabench.contracts.method_inputs import Clips
-from parabench.contracts.options import options_of
 from parabench.contracts.predictions import Predictions
 from parabench.contracts.task_card import TaskCard
 from parabench.corpus.audio_facts import sound_facts, source_of
@@ -26,7 +25,7 @@ from parabench.corpus.speaker_ids import refuse_doubtful_ids
 from parabench.features.store import FeatureStore
 from parabench.plugins.registry import registry
 from parabench.run import fitting
-from parabench.run.method_lookup import find_method
+from parabench.run.method_lookup import rebuild
 from parabench.run.new_audio import Recording, clips_of, has_sound, in_windows
 from parabench.util.arrays import DAMAGE, load_state, save_state
 from parabench.util.errors import ParabenchError
@@ -142,7 +141,7 @@ class SavedModel:
             return outputs
         if self.method.uses_whole_test_set():
             say("This model looks at the recordings as a whole, so each label depends on the others given.", "yellow")
-        store = FeatureStore([sources[row] for row in rows], runtime)
+        store = FeatureStore([sources[row] for row in rows], runtime, self.method.extractors())
         columns = {name: np.array([clips[row].columns.get(name, "") for row in rows]) for name in card.public_columns}
         outputs[rows] = fitting.predict(self.method, self.state, Clips(store, np.arange(len(rows)), card, columns))
         return outputs
@@ -178,13 +177,6 @@ def load_model(path: str | Path) -> SavedModel:
         changed = ", ".join(info.plugins or plugins)
         say(f"Warning: {changed}, or a library that it uses, has changed since this model was trained.", "yellow")
     return SavedModel(info, method, state)
-
-
-def rebuild(name: str, options: dict[str, Any], chosen: Iterable[str]) -> Method:
-    """The method with these options. One that was left unset stays so, since a preset may depend on that."""
-    method = find_method(name, {key: value for key, value in options.items() if key in chosen})
-    now = options_of(method)
-    return method.with_options({key: value for key, value in options.items() if key not in now or now[key] != value})
 
 
 def plugin_prints(method: Method) -> dict[str, str]:

@@ -16,8 +16,8 @@ from parabench.features.store import FeatureStore
 from parabench.results.provenance import now
 from parabench.run import fitting
 from parabench.run.experiment import Experiment
-from parabench.run.method_lookup import MethodLike, find_method
-from parabench.run.saved_model import ModelInfo, SavedModel, check_replaceable, plugin_prints, rebuild
+from parabench.run.method_lookup import MethodLike, find_method, rebuild
+from parabench.run.saved_model import ModelInfo, SavedModel, check_replaceable, plugin_prints
 from parabench.util.errors import ParabenchError
 
 

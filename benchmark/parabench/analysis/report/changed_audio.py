@@ -7,8 +7,8 @@ import numpy as np
 
 from parabench.audio.changes import CHANGES_VERSION, Change
 from parabench.audio.decoding import SAMPLE_RATE, SHORTEST, Source
-from parabench.corpus.dataset import Dataset
 from parabench.features.store import FeatureStore
+from parabench.run.experiment import Experiment
 from parabench.util.files import digest
 
 
@@ -34,8 +34,9 @@ def _changed_waveform(original: Source, change: Change, normalise: bool) -> np.n
     return changed / (np.abs(changed).max() or 1) if normalise else changed
 
 
-def changed_store(dataset: Dataset, store: FeatureStore, change: Change) -> FeatureStore:
-    """It has the rows of `store`. Clips that are never tested stay as they are, and are not extracted again."""
+def changed_store(experiment: Experiment, change: Change) -> FeatureStore:
+    """It has the rows of the run's store. Clips that are never tested stay as they are, and are not extracted again."""
+    dataset = experiment.dataset
     sources = list(dataset.sources)
     for row in np.unique(dataset.test_rows).tolist():
         original = sources[row]
@@ -51,4 +52,4 @@ def changed_store(dataset: Dataset, store: FeatureStore, change: Change) -> Feat
             change=change,
             normalise=dataset.card.normalise_amplitude,
         )
-    return FeatureStore(sources, store.runtime)
+    return FeatureStore(sources, experiment.store.runtime, experiment.method.extractors())

@@ -43,8 +43,7 @@ def refit_outputs(experiment: Experiment, dataset: Dataset, heard: Sequence[Feat
 
 def robustness(experiment: Experiment, changes: Sequence[Change], metric: Metric) -> list[ChangeScore]:
     dataset, store = experiment.dataset, experiment.store
-    # Nothing is extracted ahead: some of a method's extractors only make its training copies.
-    changed = [changed_store(dataset, store, change) for change in changes]
+    changed = [changed_store(experiment, change) for change in changes]
     # On a GPU a second fit need not repeat the first, so the drop is taken from these very models.
     clean, *others = (o.scored(metric) for o in refit_outputs(experiment, dataset, [store, *changed], "Changed audio"))
     return [
