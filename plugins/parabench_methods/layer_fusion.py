@@ -1,14 +1,15 @@
-"""parabench's own baseline: every layer of a frozen encoder, each with a ridge model, stacked."""
+"""parabench's own baseline: the layers of a frozen encoder, each with a ridge model, stacked."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
+from parabench_methods.encoders.whisper_padding import Padding
 from parabench_methods.features.named import ExtractorOption
-from parabench_methods.features.transformer import ModelName, Transformer
+from parabench_methods.features.transformer import PADDED_HELP, Depth, ModelName, Transformer, TransformerOnAThird
 from parabench_methods.learners.cores import single_blas_thread, threads_for
 from parabench_methods.learners.examples import balanced, dev_rows, examples_of
 from parabench_methods.learners.ridge import Ridge, ridge_targets
@@ -36,44 +37,57 @@ class LayerFusion(OneExtractorMethod, SpeakerNormalising):
     """A ridge model on the speech frames of each layer of a frozen encoder, weighted and calibrated out of fold."""
 
     name = "layer-fusion"
-    passed_on = ("model",)
+    passed_on = ("model", "padded")
+    former_defaults: ClassVar = {"layers": "all", "padded": False, "robust": False}
 
     model: ModelName = pb.option("openai/whisper-small", "A hub name or a folder.")
-    robust: bool = pb.option(
-        False, "Also train on a copy of each clip with echo, noise or a narrow band. It doubles the extraction."
+    layers: Depth = pb.option("lower", "lower leaves out the top third of the blocks, which mostly tell the words.")
+    padded: Padding = pb.option("sparse", PADDED_HELP)
+    robust: bool | Literal["auto"] = pb.option(
+        "auto", "Also train on copies with echo, noise or a narrow band: of a third of the clips, or with true of all."
     )
     extractor: ExtractorOption = pb.option("transformer", "Any registered extractor. Its parts stand for the layers.")
 
     @model_validator(mode="after")
     def _extractor_suits_the_options(self) -> Self:
-        if self.robust and not self.uses_own_extractor:
+        if self.robust is True and not self.uses_own_extractor:
             raise ValueError("robust needs the transformer extractor")
         return self
 
     def own_extractor(self) -> Transformer:
-        return Transformer(model=self.model, layers=("all",), aggregations=AGGREGATIONS, frames=("speech",))
+        return Transformer(
+            model=self.model, layers=(self.layers,), aggregations=AGGREGATIONS, frames=("speech",), padded=self.padded
+        )
 
     def _copy_extractors(self) -> list[pb.Extractor]:
-        return [self.own_extractor().with_options({"augment": "degrade"})] if self.robust else []
+        if not (self.robust and self.uses_own_extractor):
+            return []
+        kind = TransformerOnAThird if self.robust == "auto" else Transformer
+        return [kind(**self.own_extractor().chosen_options(), augment="degrade")]
 
     def extractors(self) -> list[pb.Extractor]:
         return [*super().extractors(), *self._copy_extractors()]
 
+    def unused_options(self) -> set[str]:
+        return super().unused_options() | (set() if self.uses_own_extractor else {"layers", "robust"})
+
     def describe(self) -> str:
         if self.uses_own_extractor:
-            features = f"the speech frames of each layer of {self.model}, which is frozen"
+            layers = "each layer" if self.layers == "all" else "each layer in the lower two thirds"
+            features = f"the speech frames of {layers} of {self.model}, which is frozen"
         else:
             features = f"each part of {extractor_words(self.main_extractor())}"
         sentences = [f"A ridge model on {features}. The models are weighted and calibrated out of fold."]
-        if self.robust:
-            sentences.append("They also train on a copy of each clip with echo, noise or a narrow band.")
+        if self._copy_extractors():
+            copied = "a third of the clips" if self.robust == "auto" else "all clips"
+            sentences.append(f"They also train on copies of {copied} with echo, noise or a narrow band.")
         return " ".join([*sentences, *self.describe_speakers()])
 
     def voice_views(self, clips: pb.Clips) -> list[np.ndarray]:
         views = super().voice_views(clips)
         if self.uses_own_extractor:
             # Later layers trade the voice for the words.
-            layers = list(self.own_extractor().by_layer(clips.runtime))
+            layers = list(Transformer(model=self.model, layers=("all",)).by_layer(clips.runtime))
             early = {"layers": layers[: len(layers) // 3 + 1], "aggregations": ("mean", "std")}
             views.append(clips.features(self.own_extractor().with_options(early)))
         return views
@@ -85,21 +99,24 @@ class LayerFusion(OneExtractorMethod, SpeakerNormalising):
 
     def fit(self, train: pb.TrainingSet) -> pb.Model:
         finder = self.fit_speaker_finder(train)
-        extractors = [self.main_extractor(), *self._copy_extractors()]
+        versions = [(self.main_extractor(), np.arange(len(train)))]
+        for extractor in self._copy_extractors():
+            if len(rows := np.flatnonzero([extractor.runs_on(clip) for clip in train.ids])):
+                versions.append((extractor, rows))
         # The copies are on the dev sides too, so that the posteriors are calibrated for poor recordings.
-        examples = examples_of(train, np.tile(np.arange(len(train)), len(extractors)))
+        examples = examples_of(train, np.concatenate([rows for _, rows in versions]))
         targets = ridge_targets(examples.labels, len(train.task.classes))
         dev = dev_rows(examples)
         dev_weights = balanced(examples, dev, "auto")[1]
+        speakers = [train.speakers[rows] if finder and train.speakers is not None else None for _, rows in versions]
 
         def fit_layer(copies: tuple[np.ndarray, ...]) -> _Layer:
             scaler = fit_scaler(np.concatenate(copies))
-            speakers = train.speakers if finder else None
-            scaled = np.concatenate([_standardise(scaler, features, speakers) for features in copies])
+            scaled = np.concatenate([_standardise(scaler, *each) for each in zip(copies, speakers, strict=True)])
             return _fit_layer(examples, Ridge(scaled, targets), scaler)
 
         with single_blas_thread():
-            features = zip(*(self._layers(train, extractor) for extractor in extractors), strict=True)
+            features = zip(*(self._layers(train.subset(rows), extractor) for extractor, rows in versions), strict=True)
             layers = list(pb.thread_map(fit_layer, features, threads=threads_for(len(targets)), ahead=1))
             per_penalty = np.stack([layer.out_of_fold for layer in layers], axis=1)
             stacks = [fit_stack(outputs, targets[dev], dev_weights) for outputs in per_penalty]

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import model_validator
 
 import parabench as pb
+from parabench_methods.encoders.whisper_padding import Padding
 from parabench_methods.features.named import ExtractorOption
-from parabench_methods.features.transformer import LayerName, ModelName, Transformer
+from parabench_methods.features.transformer import PADDED_HELP, LayerName, ModelName, Transformer
 from parabench_methods.learners.examples import Balance
 from parabench_methods.learners.kernels import Kernel
 from parabench_methods.learners.selection import score_figure
@@ -34,7 +35,7 @@ class TransformerSvm(OneExtractorMethod):
     C: float | None = pb.option(None, "The SVM's cost; tuned unless given.", gt=0)
     balance: Balance = pb.option("auto", "auto weights the classes unless the metric is accuracy.")
     trim: bool = pb.option(False, "Remove silence first.")
-    padded: bool = pb.option(False, "Pad Whisper's input to 30 s, as in its training. Only real frames are pooled.")
+    padded: Padding = pb.option(False, PADDED_HELP)
     finetune: bool = pb.option(False, "First fine-tune the encoder, within each fold.")
     epochs: int = pb.option(10, "The most epochs of fine-tuning.", ge=1)
     lr: float = pb.option(5e-5, "The learning rate of fine-tuning.", gt=0)

@@ -139,6 +139,40 @@ def test_padded_whisper_pools_only_real_frames(device, tmp_path):
     np.testing.assert_allclose(parts["3.mean"], reference_layers(model, waveform, padded=True)[3].mean(0), atol=1e-4)
 
 
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_sparse_padding_is_exact_where_silent_frames_have_one_position(device, tmp_path):
+    model = save_tiny_model("whisper", tmp_path)
+    model.encoder.embed_positions.weight.data[40:-1] = model.encoder.embed_positions.weight.data[700]
+    model.save_pretrained(tmp_path)
+    # The last two leave little or no room for silence.
+    waveforms = noise(16_000, 12_345, 474_000, 479_000)
+    for waveform, parts in zip(waveforms, extract(waveforms, model=tmp_path, padded="sparse"), strict=True):
+        np.testing.assert_allclose(parts["3.std"], reference_layers(model, waveform, padded=True)[3].std(0), atol=1e-4)
+    [sparse], [unpadded] = (extract(waveforms[:1], model=tmp_path, padded=padded) for padded in ("sparse", False))
+    assert not np.allclose(sparse["3.mean"], unpadded["3.mean"], atol=0.01)
+
+
+def test_sparse_padding_of_a_batch_gives_the_compiled_features(tmp_path):
+    save_tiny_model("whisper", tmp_path)
+    encoder = load_encoder(pb.Runtime().checkpoint(str(tmp_path)), "cpu", torch.float32, padded="sparse")
+    batches, waveforms = Batches(encoder, {(3, False): ["mean"]}), noise(30_001, 16_161, 1_600)
+    batches.batch_samples = 10**9
+    alone = [parts["3.mean"] for parts in extract(waveforms, model=tmp_path, padded="sparse")]
+    np.testing.assert_allclose([each[3, False].mean for each in batches(waveforms)], alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("place", ["compiled", "torch"])
+def test_bf16_hears_a_faint_high_note_above_a_loud_low_one(device, tmp_path):
+    model, time = save_tiny_model("wav2vec2", tmp_path), np.arange(8_000) / pb.SAMPLE_RATE
+    filters = model.feature_extractor.conv_layers[0].conv.weight.data
+    filters[:] = 100 * torch.diff(torch.nn.functional.pad(filters[..., :7], (3, 3)), n=3)  # Deaf to low notes.
+    model.save_pretrained(tmp_path)
+    notes = np.sin(2 * np.pi * 110 * time) + 1e-3 * np.sin(2 * np.pi * 5_003 * time)
+    options = {"model": tmp_path, "layers": "conv", "aggregations": "mean"}
+    [exact], [rounded] = (extract([notes.astype(np.float32)], "cpu", each, **options) for each in ("fp32", "bf16"))
+    np.testing.assert_allclose(rounded["conv.mean"], exact["conv.mean"], atol=0.03)
+
+
 def test_a_long_clip_pools_the_frames_of_all_its_windows(tmp_path):
     model, [waveform] = save_tiny_model("wav2vec2", tmp_path), noise(45 * 16_000)
     frames = np.concatenate([reference_layers(model, half)[3] for half in np.split(waveform, 2)])

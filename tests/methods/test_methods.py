@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 import soundfile
 
 import parabench as pb
+from parabench.run.reopen import reopen
 from parabench_methods.aggregation_svm import AggregationSvm
 from parabench_methods.feature_fusion import FeatureFusion
+from parabench_methods.features.transformer import Transformer
 from parabench_methods.spectrogram_svm import SpectrogramSvm
 from tiny_models import save_tiny_model
 from toys import Bands, held_out, toy_task, write_tone
@@ -20,7 +23,7 @@ SETTINGS = [
     ("transformer-svm", {"layer": "best"}),
     ("feature-fusion", {"sets": "conv,hidden,spectrogram:input=mfcc"}),
     ("layer-fusion", {}),
-    ("layer-fusion", {"robust": True}),
+    ("layer-fusion", {"robust": True, "layers": "all"}),
     ("layer-fusion", {"extractor": Bands}),
 ]
 
@@ -113,6 +116,41 @@ def test_layer_fusion_is_unsure_of_audio_unlike_its_training_set(clips, tmp_path
     for_alike, for_unlike = model.predict([alike, unlike]).outputs.max(1)
     assert 0.8 < for_alike < 0.995
     assert for_unlike < 0.55
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """For each pass of an encoder: whether it was over degraded copies, and how many clips it took."""
+    found, extract_all = [], Transformer.extract_all
+
+    def counted(self, waveforms, parts, runtime):
+        waveforms = list(waveforms)
+        found.append((self.augment == "degrade", len(waveforms)))
+        return extract_all(self, waveforms, parts, runtime)
+
+    monkeypatch.setattr(Transformer, "extract_all", counted)
+    return found
+
+
+def test_layer_fusion_copies_some_clips_to_train_and_predicts_in_one_pass(model, clips, passes):
+    trained = pb.train(toy_task(clips, pb.TrainTest()), "layer-fusion", options={"model": model}, out="model.npz")
+    [(_, originals), (degraded, copies)] = passes
+    assert degraded
+    assert originals / 6 < copies < originals / 2
+    passes.clear()
+    trained.predict([write_tone(clips[0].path.with_name(f"new{seed}.wav"), 300, seed) for seed in (100, 101)])
+    assert passes == [(False, 2)]
+
+
+def test_a_run_that_was_stored_without_an_option_is_set_up_as_it_ran(model, clips, tmp_path):
+    table = tmp_path / "tones.csv"
+    table.write_text("file,speaker,tone\n" + "".join(f"{c.path},{c.speaker},{c.label}\n" for c in clips))
+    path = pb.run(pb.TableTask(table=table, target="tone", repeats=1), "layer-fusion", options={"model": model}).path
+    stored = json.loads(path.read_text())
+    stored["provenance"]["options"] = {"model": model, "robust": False}
+    path.write_text(json.dumps(stored))
+    method = reopen(path).method
+    assert (method.layers, method.padded, method.robust) == ("all", False, False)
 
 
 def test_the_encoder_can_hear_a_long_recording_whole():

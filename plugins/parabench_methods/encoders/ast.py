@@ -11,13 +11,14 @@ from torch import nn
 import parabench as pb
 from parabench_methods.encoders.base import Encoder, Layer
 from parabench_methods.encoders.pretrained import load_pretrained
+from parabench_methods.encoders.whisper_padding import Padding
 
 _FRAME, _HOP = 400, 160
 _CLASS_TOKENS = 2
 
 
 class AstEncoder(Encoder):
-    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: Padding) -> None:
         # Its position table fits one length only, so each clip is padded to that.
         super().__init__(checkpoint, depth, padded=True)
         model = load_pretrained(checkpoint, num_hidden_layers=self.depth, attn_implementation="parabench")

@@ -10,6 +10,7 @@ from torch import nn
 
 import parabench as pb
 from parabench_methods.encoders.layout import LONGEST_SECONDS, depth_of, preprocessing_of
+from parabench_methods.encoders.whisper_padding import Padding
 
 type Layer = tuple[int, torch.Tensor, list[int]]
 """A layer's number, its (batch, time, dimensions) frames, and how many of them are real in each clip."""
@@ -27,7 +28,7 @@ class Encoder(nn.Module):
     config: Any
     """transformers' configuration of the model."""
 
-    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: Padding) -> None:
         super().__init__()
         self.depth = depth_of(checkpoint) if depth is None else max(depth, 0)
         self.whole = self.depth == depth_of(checkpoint)
@@ -53,7 +54,7 @@ class Encoder(nn.Module):
 
     def cost(self, samples: int) -> int:
         """The samples that a waveform of this length takes up in a batch."""
-        return self.window if self.padded else samples
+        return self.window if self.padded is True else samples
 
 
 def stack(waveforms: Sequence[np.ndarray], device: torch.device, exact: bool = False) -> torch.Tensor:
@@ -97,7 +98,7 @@ def _attend(
     dropout: float = 0.0,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
-    """Attention under a (batch, time) mask of real frames."""
+    """Attention under a (batch, time) mask of real frames, or such a bias."""
     mask = None if attention_mask is None else attention_mask[:, None, None]
     output = nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scaling)
     return output.transpose(1, 2), None

@@ -10,6 +10,7 @@ from parabench_methods.encoders import load_encoder
 from parabench_methods.encoders.compiled import can_compile, compile_encoder
 from parabench_methods.encoders.layout import Part
 from parabench_methods.encoders.pooling import PoolingPass
+from parabench_methods.encoders.whisper_padding import Padding
 lazy from parabench_methods.encoders.base import Encoder
 lazy from parabench_methods.encoders.devices import TRIAL_SAMPLES, dtype_of, on_device, require_agreement
 lazy from parabench_methods.encoders.kernels import freeze
@@ -21,7 +22,7 @@ def encode_frozen(
     waveforms: Iterable[np.ndarray],
     parts: Sequence[Part],
     *,
-    padded: bool,
+    padded: Padding,
     window_seconds: float,
 ) -> Iterator[dict[Part, np.ndarray]]:
     """Each waveform's parts in turn. The pass stops at the deepest layer that they need."""

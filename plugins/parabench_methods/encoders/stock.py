@@ -10,6 +10,7 @@ import parabench as pb
 from parabench_methods.encoders.base import Encoder, Layer, padded_together
 from parabench_methods.encoders.layout import CONV, conv_layer_of
 from parabench_methods.encoders.pretrained import load_config, load_preprocessor, load_pretrained
+from parabench_methods.encoders.whisper_padding import Padding
 
 
 class StockEncoder(Encoder):
@@ -17,7 +18,7 @@ class StockEncoder(Encoder):
 
     can_be_packed = False
 
-    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: Padding) -> None:
         super().__init__(checkpoint, None, padded=False)
         self.source, self.has_conv_layer = checkpoint.source, conv_layer_of(checkpoint) == CONV
         self.config, self.preprocess = load_config(checkpoint), load_preprocessor(checkpoint)

@@ -12,6 +12,7 @@ import parabench as pb
 from parabench_methods.encoders.base import Encoder, Layer, each_alone, real_frames, stack
 from parabench_methods.encoders.layout import CONV, blocks_of, standardised
 from parabench_methods.encoders.pretrained import load_pretrained
+from parabench_methods.encoders.whisper_padding import Padding
 
 # transformers' WavLM hands torch a boolean mask beside a float one, and takes no other kind from us.
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask and attn_mask")
@@ -20,7 +21,7 @@ warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask and a
 class Wav2Vec2Encoder(Encoder):
     """Saved fine-tuned models hold their tensors under the names of these attributes."""
 
-    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: Padding) -> None:
         super().__init__(checkpoint, depth, padded=False)
         self.has_position_bias = checkpoint.config["model_type"] == "wavlm"
         self.has_last_block = self.depth >= blocks_of(checkpoint)
@@ -47,7 +48,10 @@ class Wav2Vec2Encoder(Encoder):
         # wav2vec2-base-960h's last attention has logits near 20,000 that differ by about 7. In bf16 that
         # layer is half noise, so a model's last block stays in fp32.
         last = [self.blocks.pop(-1)] if self.has_last_block else []
+        # So does the first convolution, since bf16 would make 8-bit audio of a clip.
+        first = self.convs.pop(0)
         self.to(dtype).blocks.extend(last)
+        self.convs.insert(0, first)
         return self
 
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
@@ -74,18 +78,13 @@ class Wav2Vec2Encoder(Encoder):
             yield self.depth, *each_alone(self.adapter, frames.to(dtype), lengths)
 
     def _convolve(self, waveforms: list[np.ndarray]) -> tuple[torch.Tensor, list[int]]:
-        maps = stack(waveforms, self.device).to(self.norm.weight.dtype)[:, None]
-        lengths = [len(each) for each in waveforms]
-        for layer in self.convs:
-            lengths = [(length - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1 for length in lengths]
-            if isinstance(getattr(layer, "layer_norm", None), nn.GroupNorm):
-                # This norm is over time, and must not count the padding.
-                maps = layer.conv(maps)
-                for row, length in enumerate(lengths):
-                    maps[row, :, :length] = layer.layer_norm(maps[row, None, :, :length].clone())[0]
-                maps = layer.activation(maps)
-            else:
-                maps = layer(maps)
+        first, *later = self.convs
+        samples = stack(waveforms, self.device)[:, None]
+        with torch.autocast(self.device.type, enabled=False):
+            maps, lengths = _conv_layer(first, samples, [len(each) for each in waveforms])
+        maps = maps.to(self.norm.weight.dtype)
+        for layer in later:
+            maps, lengths = _conv_layer(layer, maps, lengths)
         return self.conv_norm(maps.mT), lengths
 
     def _run(self, block: nn.Module, frames: torch.Tensor, real: torch.Tensor | None, bias: Any) -> tuple:
@@ -94,3 +93,14 @@ class Wav2Vec2Encoder(Encoder):
             return block(frames, attention_mask=real, position_bias=bias)[:2]
         output = block(frames, attention_mask=real)
         return output[0] if isinstance(output, tuple) else output, None
+
+
+def _conv_layer(layer: Any, maps: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, list[int]]:
+    lengths = [(length - layer.conv.kernel_size[0]) // layer.conv.stride[0] + 1 for length in lengths]
+    if not isinstance(getattr(layer, "layer_norm", None), nn.GroupNorm):
+        return layer(maps), lengths
+    # This norm is over time, and must not count the padding.
+    maps = layer.conv(maps)
+    for row, length in enumerate(lengths):
+        maps[row, :, :length] = layer.layer_norm(maps[row, None, :, :length].clone())[0]
+    return layer.activation(maps), lengths

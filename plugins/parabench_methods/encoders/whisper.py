@@ -1,4 +1,4 @@
-"""Whisper's encoder, without its padding to 30 s unless that is asked for."""
+"""Whisper's encoder in torch."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,10 +11,11 @@ from parabench_methods.encoders.base import Encoder, Layer, real_frames, stack
 from parabench_methods.encoders.layout import WHISPER_FFT, WHISPER_HOP, whisper_frames
 from parabench_methods.encoders.mel import slaney_filters
 from parabench_methods.encoders.pretrained import load_pretrained
+from parabench_methods.encoders.whisper_padding import Padding, pad_for_whisper
 
 
 class WhisperEncoder(Encoder):
-    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: bool) -> None:
+    def __init__(self, checkpoint: pb.Checkpoint, depth: int | None, padded: Padding) -> None:
         super().__init__(checkpoint, depth, padded)
         model = load_pretrained(
             checkpoint, needed="encoder.", attn_implementation="parabench", encoder_layers=self.depth, decoder_layers=0
@@ -31,27 +32,30 @@ class WhisperEncoder(Encoder):
 
     def layers_of(self, waveforms: Sequence[np.ndarray]) -> Iterator[Layer]:
         lengths = [whisper_frames(len(each)) for each in waveforms]
-        if self.padded:
-            waveforms = [np.pad(each, (0, self.window - len(each))) for each in waveforms]
-        frames, real = self._log_mel(waveforms)
+        heard = [pad_for_whisper(each, self.padded, len(self.positions.weight)) for each in waveforms]
+        frames, real = self._log_mel([each.samples for each in heard])
         frames = frames.to(self.norm.weight.dtype)
         for conv in self.convs:
             frames = frames if real is None else frames * real[..., None]
             frames = nn.functional.gelu(conv(frames.mT)).mT
         frames = frames[:, : len(self.positions.weight)].contiguous()
-        frames = frames + self.positions.weight[: frames.shape[1]]
+        frames = frames + self.positions(_rows([each.places for each in heard], frames, fill=0))
         yield 0, frames, lengths
 
-        real = None if self.padded else real_frames(lengths, frames)
+        if self.padded == "sparse":
+            mask: torch.Tensor | None = _rows([each.bias for each in heard], frames, fill=-np.inf).to(frames.dtype)
+        else:
+            mask = real_frames([len(each.places) for each in heard], frames)
         for number, block in enumerate(self.blocks, 1):
-            frames = block(frames, real)
+            frames = block(frames, mask)
             yield number, self.norm(frames) if self.whole and number == self.depth else frames, lengths
 
     def _log_mel(self, waveforms: Sequence[np.ndarray]) -> tuple[torch.Tensor, torch.Tensor | None]:
         """WhisperFeatureExtractor's features, each clip mirrored at its own end and floored at its own peak."""
         device = self.norm.weight.device
         filters = torch.from_numpy(self.filters).to(device, non_blocking=True)
-        samples = stack([np.pad(each, WHISPER_FFT // 2, "reflect") for each in waveforms], device, exact=self.padded)
+        mirrored = [np.pad(each, WHISPER_FFT // 2, "reflect") for each in waveforms]
+        samples = stack(mirrored, device, exact=self.padded is True)
         with torch.autocast(device.type, enabled=False):
             spectrum = torch.fft.rfft(
                 samples.unfold(1, WHISPER_FFT, WHISPER_HOP)[:, :-1] * torch.hann_window(WHISPER_FFT, device=device)
@@ -60,3 +64,9 @@ class WhisperEncoder(Encoder):
         real = real_frames([len(each) // WHISPER_HOP for each in waveforms], mel)
         peak = (mel if real is None else mel.masked_fill(~real[..., None], -10)).amax((1, 2), keepdim=True)
         return (torch.maximum(mel, peak - 8) + 4) / 4, real
+
+
+def _rows(clips: Sequence[np.ndarray], frames: torch.Tensor, fill: float) -> torch.Tensor:
+    """(batch, time) from a value for each of each clip's frames."""
+    rows = [np.pad(each, (0, frames.shape[1] - len(each)), constant_values=fill) for each in clips]
+    return torch.from_numpy(np.stack(rows)).to(frames.device, non_blocking=True)

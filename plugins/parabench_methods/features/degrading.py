@@ -19,9 +19,9 @@ def degrade(waveform: np.ndarray, random: np.random.Generator) -> np.ndarray:
     if "room" in faults:
         seconds = np.arange(pb.SAMPLE_RATE) / pb.SAMPLE_RATE
         echo = random.standard_normal(len(seconds)) * 10 ** (-3 * seconds / random.uniform(0.2, 0.9))
-        echo *= 10 ** (random.uniform(-6, 6) / 20) / np.linalg.norm(echo)
+        echo *= 10 ** (random.uniform(-6, 6) / 20) / _length(echo)
         echo[0] = 1
-        spectrum = spectrum * rfft(echo / np.linalg.norm(echo), size)
+        spectrum = spectrum * rfft(echo / _length(echo), size)
     if "band" in faults:
         below = (random.uniform(50, 400) / hertz) ** 8
         above = (hertz / random.uniform(2800, 5000)) ** random.uniform(16, 60)
@@ -32,3 +32,8 @@ def degrade(waveform: np.ndarray, random: np.random.Generator) -> np.ndarray:
         noise = irfft(rfft(random.standard_normal(size)) * colour, size)[: len(waveform)]
         degraded = degraded + noise * degraded.std() / noise.std() * 10 ** (-random.uniform(5, 25) / 20)
     return degraded.astype(np.float32)
+
+
+def _length(samples: np.ndarray) -> float:
+    # np.linalg.norm would wake BLAS's threads, which then fight those that encode other clips.
+    return np.sqrt(np.square(samples).sum())

@@ -1,5 +1,7 @@
 """Pooled layers of a frozen speech encoder. Nothing here imports torch until there is audio to encode."""
 
+import math
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Literal
 
@@ -9,31 +11,36 @@ from pydantic import BeforeValidator, NonNegativeInt
 import parabench as pb
 from parabench_methods.encoders.frozen import encode_frozen
 from parabench_methods.encoders.layout import CONV, LONGEST_SECONDS, SEGMENTS, Part, conv_layer_of, depth_of, family_of
+from parabench_methods.encoders.whisper_padding import Padding
 from parabench_methods.features import waveforms as shaping
 
 _FLOAT16_MAX = 65504
 _LONGEST_WITH_BIAS = 60
 """Seconds. Attention with a position bias, as WavLM's, holds a table of every pair of frames."""
 
+PADDED_HELP = "Pad Whisper's input to 30 s, as in its training. `sparse` comes close to that in a fraction of the time."
+
 ModelName = Annotated[str, BeforeValidator(str)]
 LayerName = Literal["conv", "last"] | NonNegativeInt
+Depth = Literal["all", "lower"]
 
 
 class Transformer(pb.Extractor):
     """Pooled layers of a frozen speech encoder, such as wav2vec 2.0, HuBERT, WavLM or Whisper, all from one pass."""
 
     name = "transformer"
+    output_version = 2
     selectors = frozenset({"layers", "aggregations", "frames", "segments"})
     gives_frames = True
 
     model: ModelName = pb.option("facebook/wav2vec2-base-960h", "A hub name or a folder.")
-    layers: pb.CommaList[LayerName | Literal["all"]] = pb.option(
-        ("last",), "0 is the first block's input; `all` is 0 to the last.", min_length=1
+    layers: pb.CommaList[LayerName | Depth] = pb.option(
+        ("last",), "0 is the first block's input; `all` is 0 to the last, and `lower` two thirds as far.", min_length=1
     )
     aggregations: pb.Aggregations = pb.option(("mean", "std"), "How frames are pooled over time.")
     frames: pb.CommaList[Literal["all", "speech"]] = pb.option(("all",), "Which frames are pooled.", min_length=1)
     segments: bool = pb.option(False, f"Give the means of {SEGMENTS} equal stretches instead of aggregations.")
-    padded: bool = pb.option(False, "Pad Whisper's input to 30 s, as in its training. Only real frames are pooled.")
+    padded: Padding = pb.option(False, PADDED_HELP)
     normalise: bool = pb.option(False, "Scale each clip to a peak of 1 first.")
     trim: bool = pb.option(False, "Remove silence first.")
     augment: shaping.Augmentation | None = pb.option(None, "Encode a distorted copy of each clip.")
@@ -54,6 +61,7 @@ class Transformer(pb.Extractor):
             "conv": [conv_layer_of(checkpoint)],
             "last": [depth],
             "all": range(depth + 1),
+            "lower": range(math.ceil(2 * depth / 3) + 1),
         }
         numbers = [number for layer in self.layers for number in ([layer] if isinstance(layer, int) else named[layer])]
         if max(numbers) > depth:
@@ -110,3 +118,12 @@ class Transformer(pb.Extractor):
     ) -> Iterator[dict[Part, np.ndarray]]:
         checkpoint, prepared = runtime.checkpoint(self.model), map(self.prepare, waveforms)
         return encode_frozen(checkpoint, runtime, prepared, parts, padded=self.padded, window_seconds=self.window)
+
+
+class TransformerOnAThird(Transformer):
+    """For copies to train on. The audio decides which clips get one, so all folds share the work."""
+
+    name = "transformer-on-a-third"
+
+    def runs_on(self, clip_id: str) -> bool:
+        return zlib.crc32(clip_id.encode()) % 3 == 0

@@ -15,6 +15,7 @@ from parabench_methods.encoders.devices import dtype_of, on_device
 from parabench_methods.encoders.kernels import freeze
 from parabench_methods.encoders.layout import CONV, Part
 from parabench_methods.encoders.pooling import PoolingPass
+from parabench_methods.encoders.whisper_padding import Padding
 from parabench_methods.features.transformer import Transformer
 from parabench_methods.networks.learner import Learner, Network, Weights, stretch
 from parabench_methods.networks.loop import train_network
@@ -27,7 +28,7 @@ _LONGEST = 10 * pb.SAMPLE_RATE
 _PREFIX = "body.encoder."
 
 
-def finetune(train: pb.TrainingSet, model: str, *, epochs: int, lr: float, trim: bool, padded: bool) -> pb.Model:
+def finetune(train: pb.TrainingSet, model: str, *, epochs: int, lr: float, trim: bool, padded: Padding) -> pb.Model:
     """Train all but the convolutional front end, through a linear head on the last layer's mean.
 
     The encoder learns from the first tuning split's `train` rows; its `dev` rows choose the epoch.
@@ -41,7 +42,7 @@ def finetune(train: pb.TrainingSet, model: str, *, epochs: int, lr: float, trim:
 
 
 def embed(
-    state: Weights, clips: pb.Clips, model: str, layers: Sequence[int], *, trim: bool, padded: bool
+    state: Weights, clips: pb.Clips, model: str, layers: Sequence[int], *, trim: bool, padded: Padding
 ) -> dict[int, np.ndarray]:
     """For each of the fine-tuned encoder's `layers`, the (clips, dimensions) means over time."""
     runtime = clips.runtime
@@ -53,7 +54,7 @@ def embed(
         return _means(encoder, clips, _settings(model, trim, padded), layers)
 
 
-def _settings(model: str, trim: bool, padded: bool) -> Transformer:
+def _settings(model: str, trim: bool, padded: Padding) -> Transformer:
     return Transformer(model=model, trim=trim, padded=padded, normalise=True)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 lazy from scipy.cluster.hierarchy import fcluster, ward
 lazy from scipy.spatial.distance import pdist
 
-import parabench as pb
 from parabench_methods.learners.scaling import fit_scaler, scale
 
 _SAMPLE = 2000
@@ -23,9 +22,10 @@ _REFINEMENTS = 5
 
 def fit_voice_space(features: np.ndarray, speakers: np.ndarray) -> dict[str, Any]:
     scaler = fit_scaler(features)
-    member = np.unique(speakers[:_SAMPLE], return_inverse=True)[1]
     residuals = scale(scaler, features[:_SAMPLE])
-    residuals -= pb.group_means(member, residuals)[1][member]
+    for speaker in np.unique(speakers[:_SAMPLE]):
+        own = speakers[:_SAMPLE] == speaker
+        residuals[own] -= residuals[own].mean(0)
     energies, mixtures = np.linalg.eigh((residuals @ residuals.T).astype(float))
     kept = energies > 1e-5 * energies[-1] + 1e-9
     floor = _SHRINKAGE * energies.sum() / features.shape[1]

@@ -11,6 +11,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 import parabench as pb
+from parabench_methods.encoders.whisper_padding import Padding
 lazy from parabench_methods.encoders.compiled.wav2vec2 import CompiledWav2Vec2
 lazy from parabench_methods.encoders.compiled.whisper import CompiledWhisper
 
@@ -40,7 +41,7 @@ def can_compile(checkpoint: pb.Checkpoint, runtime: pb.Runtime) -> bool:
     )
 
 
-def compile_encoder(checkpoint: pb.Checkpoint, runtime: pb.Runtime, deepest: int, padded: bool) -> CompiledEncoder:
+def compile_encoder(checkpoint: pb.Checkpoint, runtime: pb.Runtime, deepest: int, padded: Padding) -> CompiledEncoder:
     """The model as far as its layer `deepest`. `padded` is for Whisper."""
     try:
         if checkpoint.config["model_type"] == "whisper":

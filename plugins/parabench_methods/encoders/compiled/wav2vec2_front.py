@@ -23,7 +23,11 @@ class Convolutions:
         self._norm_scale = weights[f"{first}.layer_norm.weight"]
         self._normalises_over_time = config["feat_extract_norm"] == "group"
 
-        patches, filters = parameter(-1, len(self._filters)), parameter(*self._filters.shape)
+        # bf16 would make 8-bit audio of a clip, and drown its faint high notes. So the first layer takes its samples
+        # and filters in two parts each, and sums the three products that matter.
+        self._in_parts = bf16
+        terms = len(self._filters) * (3 if bf16 else 1)
+        patches, filters = parameter(-1, terms), parameter(terms, self._filters.shape[1])
         frames = ops.matmul(patches, filters, False, False)
         if self._normalises_over_time:
             frames = frames + constant(weights[f"{first}.layer_norm.bias"])
@@ -46,6 +50,9 @@ class Convolutions:
         patches, filters = sliding_window_view(samples, kernel)[::stride], self._filters
         if self._normalises_over_time:
             patches, filters = self._fold_norm(patches)
+        if self._in_parts:
+            coarse, rest = _in_two_parts(filters)
+            filters = np.vstack([coarse, coarse, rest])
         count = len(patches)
         for kernel, stride in later:
             count = (count - kernel) // stride + 1
@@ -54,7 +61,11 @@ class Convolutions:
             end = min(start + _PIECE_FRAMES, count)
             for kernel, stride in reversed(later):
                 start, end = start * stride, (end - 1) * stride + kernel
-            pieces.append(self._graph(patches[start:end].astype(np.float32, "C"), filters)[0].copy())
+            piece = patches[start:end].astype(np.float32, "C")
+            if self._in_parts:
+                coarse, rest = _in_two_parts(piece)
+                piece = np.hstack([coarse, rest, coarse])
+            pieces.append(self._graph(piece, filters)[0].copy())
         return np.concatenate(pieces)
 
     def _fold_norm(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +78,12 @@ class Convolutions:
         covariance = np.einsum("it,jt->ij", centred, centred) / len(patches)
         variance = np.einsum("ic,ij,jc->c", self._filters, covariance, self._filters)
         return centred.T, (self._filters * self._norm_scale / np.sqrt(variance + _EPSILON)).astype(np.float32)
+
+
+def _in_two_parts(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What bf16 holds of each float32, and the rest."""
+    coarse = (values.view(np.uint32) & 0xFFFF0000).view(np.float32)
+    return coarse, values - coarse
 
 
 class BlockInput:
