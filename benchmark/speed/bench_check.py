@@ -2,16 +2,10 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
-import numpy as np
 from measure import Bench, Comparison
-from scipy.io import wavfile
+from stand_ins import CLIPS_A_SPEAKER, write_noise_corpus
 
-import parabench as pb
-
-CLIPS_A_SPEAKER = 100
-SAMPLES = pb.SAMPLE_RATE // 2
 _REFUSE = """
 import sys, parabench as pb
 assert "are missing" in pb.check_data(sys.argv[1], target="label").problem
@@ -19,24 +13,9 @@ assert "are missing" in pb.check_data(sys.argv[1], target="label").problem
 _READ = "import sys, parabench as pb; pb.read_table(sys.argv[1])"
 
 
-def _write_corpus(folder: Path, clips: int) -> Path:
-    """Half a second of noise for each clip, under an envelope of its own, so that no two are copies."""
-    random, rows = np.random.default_rng(0), ["file,speaker,label,sex,age,text"]
-    for number in range(clips):
-        speaker = number // CLIPS_A_SPEAKER
-        envelope = np.repeat(random.uniform(0.01, 0.2, 10), SAMPLES // 10)
-        (folder / str(speaker)).mkdir(exist_ok=True)
-        samples = (2**15 * envelope * random.normal(size=SAMPLES)).clip(-(2**15), 2**15 - 1).astype(np.int16)
-        # soundfile waits for the disk after each file.
-        wavfile.write(folder / f"{speaker}/{number}.wav", pb.SAMPLE_RATE, samples)
-        rows.append(f"{speaker}/{number}.wav,s{speaker},{'abcd'[number % 4]},{'FM'[speaker % 2]},40,sentence {number}")
-    (folder / "table.csv").write_text("\n".join(rows) + "\n")
-    return folder / "table.csv"
-
-
 def compare(bench: Bench, clips: int = 100_000, missing: int = 1_999_999) -> Iterator[Comparison]:
     small, large = (
-        bench.parabench("data", "check", _write_corpus(bench.folder(), count), "--target", "label", "--json")
+        bench.parabench("data", "check", write_noise_corpus(bench.folder(), count), "--target", "label", "--json")
         for count in (clips // 10, clips)
     )
     yield Comparison(
