@@ -91,10 +91,13 @@ class Task(TaskOptions):
         """What selects this task from any working folder: its name, or the whole path of its file."""
         return str(self.corpus_file.path) if self.corpus_file else self.name
 
+    def typed_name(self) -> str:
+        """What selects this task in its own folder. It holds no local path."""
+        return self.corpus_file.path.name if self.corpus_file else self.name
+
     def command_words(self) -> list[str]:
         """The arguments that select this task on the command line."""
-        name = self.corpus_file.path.name if self.corpus_file else self.name
-        return ["--task", name, *flags("--task-set", options_of(self, only_chosen=True))]
+        return ["--task", self.typed_name(), *flags("--task-set", options_of(self, only_chosen=True))]
 
     def read(self, root: Path) -> Corpus:
         raise NotImplementedError

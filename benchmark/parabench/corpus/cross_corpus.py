@@ -78,7 +78,7 @@ def _load_training_corpus(choice: CorpusChoice) -> Dataset:
         return load_unsplit(*choice)
     except ParabenchError as error:
         raise ParabenchError(
-            f"{error}\nThis is about --train-on {choice.task.command_words()[1]}, which --data and --task-set do not "
+            f"{error}\nThis is about --train-on {choice.task.typed_name()}, which --data and --task-set do not "
             'reach. Give it a corpus file instead, with source = "..." and a line KEY = "VALUE" for each option.'
         ) from None
 

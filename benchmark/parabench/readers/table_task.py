@@ -42,12 +42,14 @@ class TableTask(TableOptions):
     def lookup_name(self) -> str:
         return super().lookup_name() if self.corpus_file else str(self.source)
 
-    def command_words(self) -> list[str]:
-        settings = {key: value for key, value in options_of(self, only_chosen=True).items() if key != "target"}
+    def typed_name(self) -> str:
         path = self.corpus_file.path if self.corpus_file else self.source
         # Without the dot, a folder could be taken for a registered task.
-        name = f"./{path.name}" if path.is_dir() or not path.suffix else path.name
-        return ["--task", name, "--target", self.target, *flags("--task-set", settings)]
+        return f"./{path.name}" if path.is_dir() or not path.suffix else path.name
+
+    def command_words(self) -> list[str]:
+        settings = {key: value for key, value in options_of(self, only_chosen=True).items() if key != "target"}
+        return ["--task", self.typed_name(), "--target", self.target, *flags("--task-set", settings)]
 
     def read(self, root: Path) -> Corpus:
         listing = read_source(self.table.expanduser(), self)

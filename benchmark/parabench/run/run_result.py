@@ -74,7 +74,7 @@ def _provenance(experiment: Experiment, outcomes: Sequence[FoldOutcome], seconds
         words += ["--plugin", file]
     words += dataset.task.command_words()
     for corpus in dataset.training_corpora:
-        words += ["--train-on", corpus.task.command_words()[1]]
+        words += ["--train-on", corpus.task.typed_name()]
     words += ["--method", experiment.method.name, *flags("--set", options_of(experiment.requested, only_chosen=True))]
     words += ["--seed", str(experiment.seed), "--precision", runtime.precision]
     return Provenance(
