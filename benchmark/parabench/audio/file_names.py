@@ -14,6 +14,10 @@ _RANK = {suffix: place for place, suffix in enumerate((*_LOSSLESS, *_LOSSY, *_VI
 AUDIO_SUFFIXES = frozenset(_RANK)
 
 
+class NoSuchAudioError(ParabenchError):
+    """A folder holds none of a corpus's files."""
+
+
 def without_audio_suffix(name: str) -> str:
     stem, suffix = os.path.splitext(name)
     return stem if suffix.lower() in AUDIO_SUFFIXES else name
@@ -32,7 +36,7 @@ def find_audio(root: Path, pattern: str) -> dict[str, Path]:
         if stem != name and wanted.fullmatch(stem):
             found.setdefault(stem, []).append(Path(folder, name))
     if not found:
-        raise ParabenchError(f"No audio file under {root} has a name like {pattern}. Is it the right corpus?")
+        raise NoSuchAudioError(f"No audio file under {root} has a name like {pattern}. Is it the right corpus?")
     for stem, paths in found.items():
         # Corpora often ship the video in one folder and its sound in another.
         if len(paths) > 1:

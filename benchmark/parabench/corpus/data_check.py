@@ -12,7 +12,7 @@ from parabench.contracts.task import Corpus, Task
 from parabench.corpus import guards, oddities
 from parabench.corpus.audio_facts import inspect_clips
 from parabench.corpus.faulty_clips import Inspected, copies, readable
-from parabench.corpus.loading import load_dataset
+from parabench.corpus.loading import load_dataset, read_folder
 from parabench.corpus.selection import narrow
 from parabench.corpus.task_lookup import TaskLike, find_task
 from parabench.plugins.registry import registry
@@ -86,7 +86,7 @@ def check_data(
 def _read(task: Task, folder: Path) -> Corpus:
     """A user's table that gives no clips is a corpus with nothing but that problem."""
     try:
-        return narrow(task, task.read(folder))
+        return narrow(task, read_folder(task, folder))
     except ParabenchError as error:
         if not isinstance(task, TableTask):
             raise

@@ -1,11 +1,13 @@
 """Read a task's corpus, split it, and refuse it if it is damaged or leaks."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from parabench.audio.file_names import NoSuchAudioError
 from parabench.contracts.clip import Clip, Note
 from parabench.contracts.protocols import Fold, Protocol, SpeakerFolds
 from parabench.contracts.task import Corpus, Task
@@ -24,7 +26,20 @@ from parabench.util.terminal import say
 def read_corpus(task: Task, data: Path | None) -> Corpus:
     """The clips that the task and its options select."""
     registry()  # Loads the plugins, whose metrics a task may name.
-    return select(task, task.read(corpus_folder(task, data)))
+    return select(task, read_folder(task, corpus_folder(task, data)))
+
+
+def read_folder(task: Task, folder: Path) -> Corpus:
+    """As `task.read`. For a wrong folder, the task's layout says more than a pattern of names does."""
+    try:
+        return task.read(folder)
+    except NoSuchAudioError:
+        if not task.card.layout:
+            raise
+        raise ParabenchError(
+            f"No audio file under {folder} is one of {task.name}. Is it the right corpus? Its files look like this:\n"
+            + textwrap.indent(task.card.layout.strip("\n"), "  ")
+        ) from None
 
 
 def load_dataset(task: Task, data: Path | None) -> Dataset:

@@ -13,7 +13,7 @@ from parabench.contracts.task import Corpus, Task
 from parabench.contracts.task_card import TaskCard
 from parabench.corpus.dataset import Dataset
 from parabench.corpus.fetching import corpus_folder
-from parabench.corpus.loading import load_dataset
+from parabench.corpus.loading import load_dataset, read_folder
 from parabench.corpus.selection import narrow
 from parabench.plugins.registry import registry
 from parabench.util.errors import ParabenchError, Problems, task_set
@@ -39,7 +39,7 @@ class Opened:
 
 def open_corpus(task: Task, data: Path | None) -> Opened:
     registry()  # Loads the plugins, whose metrics a task may name.
-    corpus = narrow(task, task.read(corpus_folder(task, data)))
+    corpus = narrow(task, read_folder(task, corpus_folder(task, data)))
     assumed, remarks = _assumptions(corpus)
     faults, dataset = find_faults(corpus.clips), None
     try:
