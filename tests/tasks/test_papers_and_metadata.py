@@ -140,9 +140,9 @@ def test_each_session_finds_its_tone_whatever_gain_is_in_the_names(name, avid):
     assert guessed == ([] if "session" in name else [2])
 
 
-@pytest.mark.parametrize("command", ["run --method chance", "data check", "audit"])
+@pytest.mark.parametrize("command", ["run --method chance --task", "data check", "audit --task"])
 def test_a_wrong_folder_is_told_by_the_tasks_layout(command, cli, tmp_path):
-    done = cli(*command.split(), "--task", "emodb", "--data", tmp_path)
+    done = cli(*command.split(), "emodb", "--data", tmp_path)
     assert done.exit_code != 0
     assert "wav/03a01Wa.wav" in done.stderr
     assert "\\d" not in done.stderr

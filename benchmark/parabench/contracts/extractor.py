@@ -11,7 +11,7 @@ from parabench.compute.runtime import Runtime
 from parabench.contracts.aggregation import Aggregations, FrameSummary
 from parabench.contracts.component import Component, option
 from parabench.util.errors import ParabenchError
-from parabench.util.threads import thread_map
+from parabench.util.threads import clip_map
 
 _LONG = 600 * SAMPLE_RATE
 """Longer waveforms are taken one at a time, so that memory does not grow with the cores."""
@@ -76,7 +76,7 @@ class Extractor(Component):
 
     def _each[T](self, extract: Callable[[np.ndarray], T], waveforms: Iterable[np.ndarray]) -> Iterator[T]:
         for alone, group in groupby(waveforms, lambda waveform: not self.thread_safe or len(waveform) > _LONG):
-            yield from (map if alone else thread_map)(extract, group)
+            yield from (map if alone else clip_map)(extract, group)
 
 
 class FrameExtractor(Extractor):

@@ -97,7 +97,7 @@ def _verdict(task: Task, data: Path | None, corpus: Corpus) -> dict[str, Any]:
     try:
         if corpus.problems:
             raise Problems(corpus.problems).combined()
-        dataset = load_dataset(task, data)
+        dataset = load_dataset(task, data, corpus)
     except ParabenchError as error:
         return {"complete": False, "problem": str(error), "fix": error.fix, "notes": corpus.notes}
     return {"complete": dataset.complete, "fingerprint": dataset.fingerprint, "notes": dataset.notes}

@@ -42,15 +42,15 @@ def read_folder(task: Task, folder: Path) -> Corpus:
         ) from None
 
 
-def load_dataset(task: Task, data: Path | None) -> Dataset:
-    """The corpus under its task's protocol."""
-    dataset = load_unsplit(task, data)
+def load_dataset(task: Task, data: Path | None, corpus: Corpus | None = None) -> Dataset:
+    """The corpus under its task's protocol. Give `corpus` if it has been read already."""
+    dataset = load_unsplit(task, data, corpus)
     return with_folds(dataset, dataset.protocol.folds(dataset.clips))
 
 
-def load_unsplit(task: Task, data: Path | None) -> Dataset:
+def load_unsplit(task: Task, data: Path | None, corpus: Corpus | None = None) -> Dataset:
     """The corpus with its audio checked, and as yet without folds."""
-    corpus = read_corpus(task, data)
+    corpus = corpus or read_corpus(task, data)
     card = corpus.card or task.card
     guards.check_clips(corpus.clips, card)
     facts = sound_facts(corpus.clips, allow_empty=card.owners_splits)

@@ -15,7 +15,7 @@ from parabench.features.shards import FRAMES, ShardFolder, write_shards
 from parabench.util.errors import ParabenchError
 from parabench.util.locations import writable
 from parabench.util.terminal import say
-from parabench.util.threads import cpu_count, thread_map
+from parabench.util.threads import clip_map, cpu_count
 
 _LONG_CLIP_SECONDS = 60
 
@@ -111,6 +111,4 @@ def _waveforms(sources: Sequence[Source]) -> Iterator[np.ndarray]:
     long = sum(source.seconds > _LONG_CLIP_SECONDS for source in sources)
     for source in sources[:long]:
         yield source.load()
-    groups = (sources[first : first + 8] for first in range(long, len(sources), 8))
-    for waveforms in thread_map(lambda group: [each.load() for each in group], groups, threads=min(4, cpu_count())):
-        yield from waveforms
+    yield from clip_map(lambda source: source.load(), sources[long:], threads=min(4, cpu_count()), together=8)

@@ -15,7 +15,7 @@ from parabench.contracts.clip import Clip
 from parabench.corpus.audio_facts import sound_facts
 from parabench.util.errors import ParabenchError
 from parabench.util.folders import walk
-from parabench.util.threads import thread_map
+from parabench.util.threads import clip_map
 lazy from parabench.readers.recordings import lists_recordings, read_recordings
 
 type Recording = str | Path | np.ndarray | tuple[np.ndarray, int]
@@ -109,7 +109,7 @@ def has_sound(sources: Sequence[Source]) -> np.ndarray:
 
     The others are inaudible, or hold only a steady background: one that is faint, or far below the rest of its file.
     """
-    quiet, loud = np.array(list(thread_map(_levels, sources))).T
+    quiet, loud = np.array(list(clip_map(_levels, sources))).T
     loudest_of_file: dict[Path, float] = {}
     for source, level in zip(sources, loud, strict=True):
         loudest_of_file[source.path] = max(level, loudest_of_file.get(source.path, level))

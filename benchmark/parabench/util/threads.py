@@ -1,9 +1,15 @@
 """Spread work that releases the GIL (decoding, libsvm, GEMMs) over the cores."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import batched, islice
+
+_QUICK_SECONDS = 5e-4
+_JOBS_A_THREAD = 64
+"""After so many, it is seen again whether the items have become quick."""
 
 
 def cpu_count() -> int:
@@ -27,3 +33,23 @@ def thread_map[Item, Output](
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def clip_map[Item, Output](
+    function: Callable[[Item], Output], items: Iterable[Item], *, threads: int | None = None, together: int = 1
+) -> Iterator[Output]:
+    """Like `thread_map`, but only while the items are slow. A thread then takes `together` items at once.
+
+    Over quick ones, such as very short clips, threads mostly wait for Python's lock, and take twice as long as one.
+    """
+    items, threads, slow_in_a_row = iter(items), threads or cpu_count(), 0
+    for item in items:
+        started = time.perf_counter()
+        output = function(item)
+        slow_in_a_row = slow_in_a_row + 1 if time.perf_counter() - started > _QUICK_SECONDS else 0
+        yield output
+        # One slow item may be a hiccup, or a library being loaded.
+        if slow_in_a_row > 1:
+            jobs = batched(islice(items, _JOBS_A_THREAD * threads * together), together, strict=False)
+            for outputs in thread_map(lambda job: [*map(function, job)], jobs, threads=threads):
+                yield from outputs
