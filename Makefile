@@ -15,8 +15,9 @@ endif
 demo: .venv/.installed
 	$(BIN)/parabench demo
 
+# Threads that spin while they wait would starve the other workers.
 test: lint
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-with-extras
 	$(BIN)/ruff check .

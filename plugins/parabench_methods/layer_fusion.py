@@ -37,7 +37,7 @@ class LayerFusion(OneExtractorMethod, SpeakerNormalising):
     """A ridge model on the speech frames of each layer of a frozen encoder, weighted and calibrated out of fold."""
 
     name = "layer-fusion"
-    passed_on = ("model", "padded")
+    passed_on = ("model",)
     former_defaults: ClassVar = {"layers": "all", "padded": False, "robust": False}
 
     model: ModelName = pb.option("openai/whisper-small", "A hub name or a folder.")
@@ -69,7 +69,7 @@ class LayerFusion(OneExtractorMethod, SpeakerNormalising):
         return [*super().extractors(), *self._copy_extractors()]
 
     def unused_options(self) -> set[str]:
-        return super().unused_options() | (set() if self.uses_own_extractor else {"layers", "robust"})
+        return super().unused_options() | (set() if self.uses_own_extractor else {"layers", "padded", "robust"})
 
     def describe(self) -> str:
         if self.uses_own_extractor:
