@@ -36,7 +36,7 @@ def write_other_forms(table: Path) -> dict[str, Path]:
     rows.to_parquet(folder / "table.parquet")
     (folder / "kaldi").mkdir()
     paths = [folder / name for name in rows["file"]]
-    for name, values in {"wav.scp": paths, "utt2spk": rows["speaker"], "utt2label": rows["label"]}.items():
+    for name, values in {"wav.scp": paths, "utt2spk": [*rows["speaker"]], "utt2label": [*rows["label"]]}.items():
         (folder / "kaldi" / name).write_text("".join(f"u{number} {value}\n" for number, value in enumerate(values)))
     (folder / "chosen.toml").write_text(
         'source = "wav"\npattern = "{speaker}/{label}_{take}"\nwhere = "take != \'0\'"\ndrop = "duplicates"\n'

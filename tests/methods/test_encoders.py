@@ -20,6 +20,7 @@ PLACES = [
     *((family, "torch") for family in CONFIGS),
     *((family, ACCELERATOR.type) for family in CONFIGS if ACCELERATOR),
 ]
+FORMS = ["compiled", "torch", *([ACCELERATOR.type] if ACCELERATOR else [])]
 
 
 @pytest.fixture
@@ -132,21 +133,21 @@ def test_stopping_early_changes_no_layer(family, tmp_path):
     np.testing.assert_array_equal(early["2.mean"], whole["2.mean"])
 
 
-@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("place", FORMS)
 def test_padded_whisper_pools_only_real_frames(device, tmp_path):
     model, [waveform] = save_tiny_model("whisper", tmp_path), noise(16_000)
-    [parts] = extract([waveform], model=tmp_path, padded=True)
+    [parts] = extract([waveform], device, model=tmp_path, padded=True)
     np.testing.assert_allclose(parts["3.mean"], reference_layers(model, waveform, padded=True)[3].mean(0), atol=1e-4)
 
 
-@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("place", FORMS)
 def test_sparse_padding_is_exact_where_silent_frames_have_one_position(device, tmp_path):
     model = save_tiny_model("whisper", tmp_path)
     model.encoder.embed_positions.weight.data[40:-1] = model.encoder.embed_positions.weight.data[700]
     model.save_pretrained(tmp_path)
     # The last two leave little or no room for silence.
     waveforms = noise(16_000, 12_345, 474_000, 479_000)
-    for waveform, parts in zip(waveforms, extract(waveforms, model=tmp_path, padded="sparse"), strict=True):
+    for waveform, parts in zip(waveforms, extract(waveforms, device, model=tmp_path, padded="sparse"), strict=True):
         np.testing.assert_allclose(parts["3.std"], reference_layers(model, waveform, padded=True)[3].std(0), atol=1e-4)
     [sparse], [unpadded] = (extract(waveforms[:1], model=tmp_path, padded=padded) for padded in ("sparse", False))
     assert not np.allclose(sparse["3.mean"], unpadded["3.mean"], atol=0.01)
@@ -161,7 +162,7 @@ def test_sparse_padding_of_a_batch_gives_the_compiled_features(tmp_path):
     np.testing.assert_allclose([each[3, False].mean for each in batches(waveforms)], alone, atol=1e-4)
 
 
-@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("place", FORMS)
 def test_bf16_hears_a_faint_high_note_above_a_loud_low_one(device, tmp_path):
     model, time = save_tiny_model("wav2vec2", tmp_path), np.arange(8_000) / pb.SAMPLE_RATE
     filters = model.feature_extractor.conv_layers[0].conv.weight.data
@@ -169,7 +170,7 @@ def test_bf16_hears_a_faint_high_note_above_a_loud_low_one(device, tmp_path):
     model.save_pretrained(tmp_path)
     notes = np.sin(2 * np.pi * 110 * time) + 1e-3 * np.sin(2 * np.pi * 5_003 * time)
     options = {"model": tmp_path, "layers": "conv", "aggregations": "mean"}
-    [exact], [rounded] = (extract([notes.astype(np.float32)], "cpu", each, **options) for each in ("fp32", "bf16"))
+    [exact], [rounded] = (extract([notes.astype(np.float32)], device, each, **options) for each in ("fp32", "bf16"))
     np.testing.assert_allclose(rounded["conv.mean"], exact["conv.mean"], atol=0.03)
 
 
@@ -191,10 +192,10 @@ def test_a_longer_window_hears_a_long_clip_whole(tmp_path):
         extract([waveform], model=tmp_path / "wavlm", window=61)
 
 
-@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("place", FORMS)
 def test_frames_are_one_layers_over_all_windows(device, tmp_path):
     model, waveforms = save_tiny_model("wav2vec2", tmp_path), noise(24_000, 8_000, 8_000)
-    extractor, runtime = Transformer(model=tmp_path, layers=2, window=1), pb.Runtime()
+    extractor, runtime = Transformer(model=tmp_path, layers=2, window=1), pb.Runtime(device)
     for waveform, frames in zip(waveforms, list(extractor.extract_frames(waveforms, runtime)), strict=True):
         windows = np.split(waveform, 2 if len(waveform) > 16_000 else 1)
         expected = np.concatenate([reference_layers(model, window)[2] for window in windows])
@@ -205,11 +206,11 @@ def test_frames_are_one_layers_over_all_windows(device, tmp_path):
         layers.frames_name(runtime)
 
 
-@pytest.mark.parametrize("place", ["compiled", "torch"])
+@pytest.mark.parametrize("place", FORMS)
 def test_speech_frames_leave_out_the_silence(device, tmp_path):
     model = save_tiny_model("whisper", tmp_path)
     waveform = np.concatenate([np.zeros(16_000), np.sin(np.arange(16_000) / 5)]).astype("f4")
-    [parts] = extract([waveform], model=tmp_path, frames="speech")
+    [parts] = extract([waveform], device, model=tmp_path, frames="speech")
     np.testing.assert_allclose(parts["3.mean.speech"], reference_layers(model, waveform)[3][50:].mean(0), atol=1e-4)
 
 
