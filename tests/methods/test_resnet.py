@@ -19,6 +19,7 @@ from parabench_methods.networks.methods import ResNet34, ResNet101
 from parabench_methods.networks.objective import Objective
 from parabench_methods.networks.process import reproducible
 from parabench_methods.networks.recipe import Recipe
+from parabench_methods.networks.resnet import Block
 from parabench_methods.networks.stepper import Stepper
 from toys import tone_clips, toy_task, write_tone
 
@@ -262,3 +263,14 @@ def test_defaults_are_the_thesis_and_presets_yield_to_options():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(pb.ParabenchError, match=message):
         ResNet34(**options)
+
+
+@pytest.mark.parametrize("channels", [4, 6, 8])
+def test_a_narrow_shortcut_trains_and_equals_torchs_convolution(channels):
+    conv = Block(channels, 2 * channels, 2, bottleneck=False).downsample[0].to(memory_format=torch.channels_last)
+    maps = torch.randn(32, channels, 9, 8, generator=torch.Generator().manual_seed(0))
+    found = conv(maps.to(memory_format=torch.channels_last))
+    expected = torch.nn.functional.conv2d(maps.double(), conv.weight.double(), stride=2)
+    torch.testing.assert_close(found, expected.float())
+    gradients = [torch.autograd.grad(each.square().mean(), conv.weight)[0] for each in (found, expected)]
+    torch.testing.assert_close(*gradients)

@@ -20,10 +20,24 @@ LAYOUTS = {
 }
 """Whether the blocks are bottlenecks, and how many each stage has."""
 
+_AVX2_FLOATS = 8
+
+
+class _NarrowShortcut(nn.Conv2d):
+    """A strided 1 × 1 convolution that skips the pixels itself.
+
+    On AVX2, oneDNN's gradient of one corrupts memory if the channels do not fill a register.
+    """
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return nn.functional.conv2d(maps[..., :: self.stride[0], :: self.stride[1]], self.weight)
+
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
     if (inputs, kernel, stride) == (outputs, 3, 1):
         return Conv3x3(inputs)
+    if kernel == 1 and stride > 1 and inputs % _AVX2_FLOATS:
+        return _NarrowShortcut(inputs, outputs, kernel, stride, bias=False)
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
 
 
